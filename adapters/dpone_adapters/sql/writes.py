@@ -35,7 +35,7 @@ def shared_keys(session: Session, staging: exp.Table, key: Sequence[Column]) -> 
 
 def newest(
     session: Session,
-    staging: exp.Table,
+    staging: exp.Expr,
     columns: Sequence[Column],
     key: Sequence[Column],
     cursor: str | None,
