@@ -10,7 +10,7 @@ from dpone.domain.loads.columns import Column
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan
 from dpone.domain.quality.contract import Check
-from dpone.domain.quality.quarantine import Pick, Stamp
+from dpone.domain.quality.quarantine import Fallback, Pick, Stamp
 from dpone.domain.quality.report import Row
 from dpone.domain.quality.setting import Setting
 from dpone.domain.quality.verdicts import Measurement
@@ -54,6 +54,15 @@ class Gate(Subject, Protocol):
 
     def hold_back(self, checks: Sequence[Check]) -> int:
         """Take the rows that these checks blame out of the staged ones, and count them."""
+
+    def reserve_older(self) -> None:
+        """Remember the versions of each key that settling the staged rows is about to drop."""
+
+    def fall_back(self, alike: Sequence[str]) -> Fallback:
+        """Stage the next version of each key that `hold_back` has just left without a row.
+
+        One that equals the held row in the columns `alike` is held back for the same rules.
+        """
 
     def drop_overtaken(self) -> None:
         """Unstage the other versions of a held row that are older than the target's."""

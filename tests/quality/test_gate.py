@@ -1,6 +1,7 @@
 """The gate inside the load path, and the quarantine, on every sink."""
 
 import json
+import random
 
 import pytest
 
@@ -181,6 +182,107 @@ def test_the_newest_good_version_of_a_key_is_published(bench):
         assert bench.run(rows(*versions)).exit == 0
         assert bench.system.rows("t", "id, n") == [(1, 2), (2, 5)]
         assert bench.held() == [(1, RANGE), (2, RANGE)]
+
+
+def failures(result):
+    checks = result.json["quality"][0]["checks"]
+    return {check["id"]: check["rows_failed"] for check in checks if check["rows_failed"]}
+
+
+def listed(bench):
+    return bench.house.json("quarantine", "list").json["quarantines"][0]["rules"]
+
+
+class TestWhenTheNewestVersionClashes:
+    @pytest.mark.parametrize("loaded", [False, True], ids=["first load", "later load"])
+    def test_the_version_before_it_is_published(self, bench, loaded):
+        bench.gate(CONTRACT, "quarantine", *MERGE)
+        if loaded:
+            bench.run(rows("1, 'a', 1, 1"))
+        versions = ("2, 'x', 1, 1", "2, 'b', 2, 2", "2, 'a', 3, 3", "2, 'a', 4, 4", "2, 'c', -1, 5")
+        for _ in range(2):
+            result = bench.run(rows("1, 'a', 1, 1", *versions))
+            assert (result.exit, bench.system.rows("t", "id, code")) == (0, [(1, "a"), (2, "b")])
+            assert bench.held() == [(2, UNIQUE), (2, UNIQUE), (2, RANGE)]
+            assert failures(result) == listed(bench) == {UNIQUE: 2, RANGE: 1}
+        assert bench.system.leftovers(bench.house.root.parent) == []
+
+    @pytest.mark.parametrize(
+        "contract",
+        [
+            odcs("{name: id}, {name: n, relationships: [{to: t.id}]}"),
+            odcs(quality=f"{{{ours('expression', 'expression: n NOT IN (SELECT id FROM t)')}}}"),
+        ],
+        ids=["self-reference", "subquery"],
+    )
+    def test_each_version_is_judged_in_its_turn(self, bench, contract):
+        bench.gate(contract, "quarantine", *MERGE)
+        versions = ("2, 'a', 1, 1", "2, 'a', 8, 2", "2, 'a', 9, 3", "3, 'a', 8, 1", "3, 'a', 9, 2")
+        result = bench.run(rows("1, 'a', 1, 1", *versions))
+        assert bench.system.rows("t", "id, n") == [(1, 1), (2, 1)]
+        assert ([row[0] for row in bench.held()], failures(result)) == ([2, 2, 3, 3], listed(bench))
+
+    @pytest.mark.parametrize(("parent", "ids"), [("99", [1, 2]), ("99 + range", [1])])
+    def test_a_long_history_neither_stops_the_load_nor_loses_a_row(self, duck, parent, ids):
+        duck.gate(odcs("{name: id}, {name: n, relationships: [{to: t.id}]}"), "quarantine", *MERGE)
+        history = f"SELECT 2, 'a', {parent}, 2 + range FROM range(500)"
+        result = duck.run(f"""{rows("1, 'a', 1, 1", "2, 'a', 1, 1")} UNION ALL {history}""")
+        assert (result.exit, duck.ids(), len(duck.held())) == (0, ids, 502 - len(ids))
+        assert failures(result) == listed(duck)
+
+    def test_an_older_one_does_not_replace_what_the_target_has(self, bench):
+        bench.gate(CONTRACT, "quarantine", *MERGE)
+        bench.run(rows("1, 'a', 1, 1", "2, 'b', 1, 3"))
+        bench.run(rows("2, 'old', 1, NULL", "2, 'a', 1, 4"))
+        assert bench.system.rows("t", "id, code") == [(1, "a"), (2, "b")]
+
+
+class TestOverlappingUniqueRules:
+    BOTH = odcs("{name: code, unique: true}, {name: n, unique: true}")
+
+    @pytest.mark.parametrize(
+        ("batch", "ids"),
+        [
+            (("1, 'a', 1, 1", "2, 'a', 2, 1", "3, 'b', 2, 1"), [1, 3]),
+            (("1, 'a', 1, 1", "2, 'b', 1, 1", "3, 'b', 2, 1"), [1, 3]),
+            (("1, 'a', 1, 1",) * 3, [1]),
+            ([f"{n}, '{n // 2}', {(n + 1) // 2}, 1" for n in range(12)], [0, 2, 4, 6, 8, 10]),
+        ],
+        ids=["by the first", "by the second", "twins", "a chain"],
+    )
+    def test_a_row_that_goes_costs_no_other_its_place(self, bench, batch, ids):
+        bench.gate(self.BOTH)
+        result = bench.run(rows(*batch))
+        assert (bench.ids(), len(bench.held())) == (ids, len(batch) - len(ids))
+        assert failures(result) == listed(bench)
+        assert bench.system.leftovers(bench.house.root.parent) == []
+
+    def test_nor_does_one_that_clashes_with_the_target(self, bench):
+        bench.gate(self.BOTH, "quarantine", *MERGE)
+        bench.run(rows("1, 'a', 1, 1"))
+        bench.run(rows("2, 'a', 2, 2", "3, 'b', 2, 2"))
+        assert bench.ids() == [1, 3]
+
+    @pytest.mark.parametrize("seed", range(5))
+    def test_every_key_is_accounted_for(self, duck, seed):
+        """Each version is published, held, or older than the published one."""
+        pick = random.Random(seed).randrange
+        batch = [(pick(25), str(pick(30)), pick(-2, 30), v) for v in range(60)]
+        duck.gate(
+            odcs(
+                "{name: code, unique: true}, {name: n, unique: true, logicalTypeOptions: {minimum: 0}}"
+            ),
+            "quarantine",
+            *MERGE,
+        )
+        assert duck.run(rows(*(str(row)[1:-1] for row in batch))).exit == 0
+        published = dict(duck.system.rows("t", "id, v"))
+        held = {v for (v,) in duck.system.rows("t__quarantine", "v")}
+        assert all(v in held or v <= published.get(id_, -1) for id_, _, _, v in batch)
+        assert not held & set(published.values())
+        assert (
+            duck.house.json("contract", "test", "c@v1", "--connection", duck.system.ref).exit == 0
+        )
 
 
 def test_a_new_column_reaches_the_quarantine(bench):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from sqlglot import exp
@@ -12,17 +12,19 @@ from dpone.domain.loads.columns import TEXT, Column
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan
 from dpone.domain.quality.contract import Check, Dataset
-from dpone.domain.quality.quarantine import RULES, Stamp
+from dpone.domain.quality.quarantine import RULES, Fallback, Stamp
 from dpone.domain.quality.report import Row
 from dpone.domain.quality.setting import Setting
 from dpone.domain.quality.verdicts import Measurement
 from dpone_adapters.audit import labels
 from dpone_adapters.audit.flavour import Flavour, Relation, among
 from dpone_adapters.audit.planner import SqlSubject
-from dpone_adapters.audit.quarantine import SCRATCH, opened, unstage
-from dpone_adapters.audit.scene import Scene, flag, present
+from dpone_adapters.audit.quarantine import opened, unstage
+from dpone_adapters.audit.scene import SCRATCH, Scene, flag, present
 from dpone_adapters.sql import reads, writes
 from dpone_adapters.sql.target import SqlTarget
+
+_RANK, _INHERITED = "_dpone_rank", "_dpone_inherited"
 
 
 @contextmanager
@@ -60,19 +62,53 @@ class SqlGate:
 
     def hold_back(self, checks: Sequence[Check]) -> int:
         # Labelled once and stored, so that each row goes exactly one way whatever a rule does.
-        target, marked, held = self._target, self._scratch("marked"), self._scratch("held")
+        target, marked = self._target, self._scratch("marked")
         before = target.count()
-        marked.keep(labels.labelled(checks, self._scene()), SCRATCH)
-        rows, sound = target.session.table(marked.staging), reads.column(RULES).eq("")
-        bad = writes.selected(marked.columns, rows).where(exp.not_(sound))
-        if self._holds:
-            earlier = writes.selected(held.columns, target.session.table(held.staging))
-            both = reads.aliased(exp.union(earlier, bad, distinct=False), "both")
-            bad = writes.selected(held.columns, both)
-        held.keep(bad, SCRATCH)
-        self._holds = True
-        target.keep(writes.selected(target.columns, rows).where(sound), self._plan)
+        workplace = partial(self._scratch, "rivals")
+        marked.keep(labels.labelled(checks, self._scene(), workplace=workplace), SCRATCH)
+        self._hold_marked()
+        target.keep(_rows(marked, target.columns).where(_sound()), self._plan)
         return before - target.count()
+
+    def reserve_older(self) -> None:
+        self._scratch("older").keep(self._older(_rows(self._target)), SCRATCH)
+
+    def fall_back(self, alike: Sequence[str]) -> Fallback:
+        target, plan, session = self._target, self._plan, self._target.session
+        marked, older, data = self._scratch("marked"), self._scratch("older"), target.columns
+        vacant = self._flavour.not_replaced(session.table(target.staging), plan.key)
+        reserved = writes.selected(
+            older.columns, session.table(older.staging).as_("old", quoted=True)
+        )
+
+        # A window and not a join, because two NULLs are alike.
+        versions = exp.union(
+            _rows(marked).where(exp.not_(_sound())), reserved.where(vacant), distinct=False
+        )
+        same = [
+            session.comparable(reads.column(each.name), each)
+            for each in target.named(list(dict.fromkeys((*plan.key, *alike))))
+        ]
+        worst = exp.Window(this=exp.Max(this=reads.column(RULES)), partition_by=same)
+        both = writes.selected(marked.columns, reads.aliased(versions, "versions"))
+        judged = reads.aliased(both.select(worst.as_(_INHERITED)), "judged")
+        marked.keep(
+            writes.selected(data, judged).select(reads.column(_INHERITED)).where(_sound()), SCRATCH
+        )
+        if not marked.count():
+            return Fallback()
+        self._hold_marked()
+        tally = _rows(marked, marked.named([RULES])).select(exp.Count(this=exp.Star()))
+        held = session.rows(tally.where(exp.not_(_sound())).group_by(reads.column(RULES)))
+
+        hopeful, before = _rows(marked, data).where(_sound()), target.count()
+        waiting = reserved.where(exp.not_(vacant))
+        older.keep(_both(older.columns, waiting, self._older(hopeful)), SCRATCH)
+        key, origin = target.named(plan.key), reads.aliased(hopeful, "hopeful")
+        newest = writes.newest(session, origin, data, key, plan.cursor)
+        target.keep(_both(data, _rows(target), newest), plan)
+        self.drop_overtaken()
+        return Fallback(target.count() - before, {rules: int(count) for rules, count in held})
 
     def drop_overtaken(self) -> None:
         # The target may have a held version already, corrected and replayed.
@@ -88,10 +124,26 @@ class SqlGate:
 
     def keep_held(self, stamp: Stamp) -> None:
         # Opening them removes what a killed load left, even if this one holds nothing back.
-        self._scratch("marked")
-        held = self._scratch("held")
+        *_, held = map(self._scratch, ("marked", "older", "rivals", "held"))
         with opened(self._target) as quarantine:
             quarantine.store(held.staging if self._holds else None, self._plan, stamp)
+
+    def _hold_marked(self) -> None:
+        held = self._scratch("held")
+        bad = _rows(self._scratch("marked")).where(exp.not_(_sound()))
+        held.keep(_both(held.columns, _rows(held), bad) if self._holds else bad, SCRATCH)
+        self._holds = True
+
+    def _older(self, rows: exp.Select) -> exp.Select:
+        """Those of `rows` whose key has a later version among them, blamed for nothing yet."""
+        target, plan = self._target, self._plan
+        assert plan.cursor
+        latest = exp.Ordered(this=reads.column(plan.cursor), desc=True, nulls_first=False)
+        key = [target.session.comparable(reads.column(c.name), c) for c in target.named(plan.key)]
+        rank = exp.Window(this=exp.Rank(), partition_by=key, order=exp.Order(expressions=[latest]))
+        ranked = rows.select(rank.as_(_RANK)).where(exp.not_(writes.any_null(plan.key)))
+        older = writes.selected(target.columns, reads.aliased(ranked, "ranked"))
+        return older.select(exp.Literal.string("")).where(reads.column(_RANK) > 1)
 
     def _workplace(self, name: str) -> SqlTarget[Any]:
         place = self._target.beside(self._target.scratch(name), lasting=False)
@@ -132,3 +184,15 @@ class SqlGate:
         return Scene(
             self._flavour, self._setting, staged, after, self._find, published, others, key
         )
+
+
+def _rows(place: SqlTarget[Any], columns: Sequence[Column] = ()) -> exp.Select:
+    return writes.selected(columns or place.columns, place.session.table(place.staging))
+
+
+def _both(columns: Sequence[Column], some: exp.Select, more: exp.Select) -> exp.Select:
+    return writes.selected(columns, reads.aliased(exp.union(some, more, distinct=False), "both"))
+
+
+def _sound() -> exp.Expr:
+    return reads.column(RULES).eq("")

@@ -1,16 +1,20 @@
 """Each row with the rules that it breaks. Counts, samples and the quarantine all start here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from sqlglot import exp
 
+from dpone.domain.loads.columns import Column
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check
 from dpone.domain.quality.quarantine import RULES, SEPARATOR
 from dpone_adapters.audit.blame import blame, found_in
 from dpone_adapters.audit.flavour import concatenated
+from dpone_adapters.audit.rivals import FLAG, Contest, decided
 from dpone_adapters.audit.scene import Scene, flag, present, when, within
 from dpone_adapters.sql import reads, writes
+from dpone_adapters.sql.target import SqlTarget
 
 
 def keyed(check: Check, scene: Scene) -> exp.Expr:
@@ -25,10 +29,17 @@ def can_clash_with_kept(check: Check, scene: Scene) -> bool:
     return scene.kept is not None and not (scene.key and names >= set(scene.key))
 
 
-def labelled(checks: Sequence[Check], scene: Scene, *, counting: bool = False) -> exp.Select:
+def labelled(
+    checks: Sequence[Check],
+    scene: Scene,
+    *,
+    counting: bool = False,
+    workplace: Callable[[], SqlTarget[Any]] | None = None,
+) -> exp.Select:
     """The scene's rows, and a column that lists the ids of the checks that blame each.
 
-    For `counting`, it does not matter which of the rows that share a key is let stay.
+    For `counting`, it does not matter which of the rows that share a key is let stay. Several
+    uniqueness rules need a `workplace` to agree on that.
     """
     columns = scene.rows.columns
     inner = scene.select(scene.rows).select(
@@ -46,40 +57,43 @@ def labelled(checks: Sequence[Check], scene: Scene, *, counting: bool = False) -
         if not isinstance(check.test, rules.Duplicate):
             found = blame(check, scene, f"_dpone_j{n}")
             broken[check.id] = computed(f"_dpone_b{n}", found.condition, found.joins).eq(1)
-    faulty = [flag(exp.or_(*broken.values()))] if broken else []
+    doomed, contests, taken = list(broken.values()), dict[str, Contest](), dict[str, exp.Expr]()
+    groupable = scene.flavour.groupable
     for n, check in enumerate(checks):
         if not isinstance(check.test, rules.Duplicate):
             continue
         # Of the rows that share a key, one stays: a sound one, and the one that is there already.
-        key, looked_at = scene.columns(check), computed(f"_dpone_k{n}", keyed(check, scene))
-        order, taken = [each.copy() for each in faulty], []
+        key, entered = scene.columns(check), computed(f"_dpone_k{n}", keyed(check, scene))
+        order: list[exp.Expr] = []
         if scene.kept and scene.published and can_clash_with_kept(check, scene):
             found = found_in(scene.kept, key, key, scene, f"_dpone_j{n}", scene.scope(check))
-            taken.append(computed(f"_dpone_t{n}", found.condition, found.joins).eq(1))
+            there = computed(f"_dpone_t{n}", found.condition, found.joins)
+            taken[check.id] = exp.and_(entered.eq(1), there.eq(1))
             if scene.key and not counting:
                 same = [*key, *map(scene.rows.column, scene.key)]
                 found = found_in(scene.published, same, same, scene, f"_dpone_i{n}")
                 order.append(-computed(f"_dpone_s{n}", found.condition, found.joins))
-        groupable = scene.flavour.groupable
         if not counting:
             order += (groupable(reads.column(c.name), c) for c in columns if c not in key)
-        place = exp.Window(
-            this=exp.RowNumber(),
-            partition_by=[looked_at.copy(), *(groupable(reads.column(c.name), c) for c in key)],
-            order=exp.Order(expressions=[exp.Ordered(this=each) for each in order])
-            if order
-            else None,
-        )
-        broken[check.id] = exp.and_(looked_at.eq(1), exp.or_(place > 1, *taken))
+        shared = [groupable(reads.column(c.name), c) for c in key]
+        contests[check.id] = Contest(entered, shared, order)
+
+    rows: exp.Expr = reads.aliased(inner, "flagged")
+    fate, last = [flag(exp.or_(*doomed))] if doomed else [], list[exp.Expr]()
+    if workplace and len(contests) > 1:
+        place, flags = workplace(), inner.named_selects[len(columns) :]
+        place.columns = (*columns, *(Column(name, FLAG) for name in flags))
+        out = exp.or_(exp.false(), *doomed, *taken.values())
+        rows, fate, last = decided(rows, out, list(contests.values()), place)
+    for id_, contest in contests.items():
+        broken[id_] = exp.or_(contest.lost(fate, last), taken.get(id_))
 
     nothing = exp.Literal.string("")
     labels = [
         when(broken[c.id], exp.Literal.string(SEPARATOR + c.id), nothing.copy()) for c in checks
     ]
     listed = exp.Substring(this=concatenated(labels), start=exp.convert(len(SEPARATOR) + 1))
-    return writes.selected(columns, reads.aliased(inner, "flagged")).select(
-        listed.as_(RULES, quoted=True), copy=False
-    )
+    return writes.selected(columns, rows).select(listed.as_(RULES, quoted=True), copy=False)
 
 
 def blamed(select: exp.Select) -> exp.Select:

@@ -23,12 +23,11 @@ from dpone.domain.quality.quarantine import (
 )
 from dpone_adapters.audit.auditor import picked
 from dpone_adapters.audit.flavour import as_text, call
-from dpone_adapters.audit.scene import flag
+from dpone_adapters.audit.scene import SCRATCH, flag
 from dpone_adapters.audit.sightings import sightings
 from dpone_adapters.sql import reads, writes
 from dpone_adapters.sql.target import SqlTarget
 
-SCRATCH = Plan("append")
 _REPLACE = Plan("replace", rebuild=True)
 
 

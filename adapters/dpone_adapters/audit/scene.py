@@ -7,11 +7,14 @@ import attrs
 from sqlglot import exp
 
 from dpone.domain.loads.columns import Column
+from dpone.domain.loads.plan import Plan
 from dpone.domain.quality.contract import Check, Dataset
 from dpone.domain.quality.setting import Setting
 from dpone_adapters.audit import user_sql
 from dpone_adapters.audit.flavour import Flavour, Relation, cannot
 from dpone_adapters.sql import reads
+
+SCRATCH = Plan("append")
 
 
 @attrs.frozen

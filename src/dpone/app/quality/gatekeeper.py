@@ -1,6 +1,6 @@
 """The gate: between staging and publishing, the rows of a load are held to its contract."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
@@ -14,10 +14,12 @@ from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Job, Plan
 from dpone.domain.quality import verdicts
 from dpone.domain.quality.codes import QualityCode
+from dpone.domain.quality.contract import Check
 from dpone.domain.quality.gates import Terms, terms_of
 from dpone.domain.quality.moment import Moment
-from dpone.domain.quality.quarantine import Stamp
+from dpone.domain.quality.quarantine import Stamp, by_rule
 from dpone.domain.quality.report import QualityReport, Result
+from dpone.domain.quality.rules import blames_rows
 from dpone.domain.quality.setting import TIMEOUT_SECONDS, Setting
 from dpone_ports.audit import Gate, Gated
 from dpone_ports.sink import Target
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 # Holding a row back can orphan another, and so on down a chain that may be as long as the table.
 _MOST_ROUNDS = 20
+# So many versions of a key are tried one by one. Those that are older still are held back too.
+_MOST_VERSIONS = 10
 
 
 @attrs.frozen
@@ -97,8 +101,11 @@ class Gatekeeper:
         sifting, held = terms.on_fail == "quarantine", 0
         with gated(target).gate(plan, changes, self.audit.setting) as gate:
             early: dict[str, Result] = {}
+            reserved = False
             if sifting and plan.newest_wins and plan.cursor and target.key_faults(plan).shared:
                 early, held = self._sifted_versions(gate)
+                if reserved := any(blames_rows(c.test) for c in checks if c.id not in early):
+                    gate.reserve_older()
             target.settle(plan, changes)
             rest = _by_id(self.audit.of(gate, [c for c in checks if c.id not in early]))
             results = _by_id(early.get(c.id) or rest[c.id] for c in checks)
@@ -106,7 +113,7 @@ class Gatekeeper:
                 id_: r for id_, r in results.items() if id_ in rest or not verdicts.curable(r)
             }
             if sifting:
-                held += self._sift(gate, plan, results, standing)
+                held += self._sift(gate, plan, results, standing, reserved=reserved)
             blocking = [result for result in standing.values() if result.blocks]
             kept = 0
             try:
@@ -141,21 +148,30 @@ class Gatekeeper:
         return _by_id(results), held
 
     def _sift(
-        self, gate: Gate, plan: Plan, results: dict[str, Result], standing: dict[str, Result]
+        self,
+        gate: Gate,
+        plan: Plan,
+        results: dict[str, Result],
+        standing: dict[str, Result],
+        *,
+        reserved: bool,
     ) -> int:
         """Hold rows back for as long as that helps, and count them.
 
         It updates `results`, which are reported, and `standing`, which are about the rows left.
+        If older versions are `reserved`, the next one of a key takes the place of a held one.
         """
-        merging, held = plan.action == "merge", 0
+        merging, held = reserved or plan.action == "merge", 0
         again = [r.check for r in results.values() if verdicts.may_change(r.check, merging=merging)]
-        for _ in range(_MOST_ROUNDS):
+        for nth in range(1, _MOST_ROUNDS + 1):
             blocking = [result for result in standing.values() if result.blocks]
             cures = [result.check for result in blocking if verdicts.curable(result)]
             hopeless = any(not verdicts.curable(r) and r.check not in again for r in blocking)
             if hopeless or not cures or not (count := gate.hold_back(cures)):
                 break
             held += count
+            if reserved:
+                held += _fallen_back(gate, cures if nth < _MOST_VERSIONS else [], results)
             for check in cures:
                 del standing[check.id]
             for result in self.audit.of(gate, again):
@@ -177,6 +193,17 @@ class Gatekeeper:
             on_fail=self.terms.on_fail,
             quarantined=quarantined,
         )
+
+
+def _fallen_back(gate: Gate, broken: Sequence[Check], results: dict[str, Result]) -> int:
+    """Count the older versions that go with the held ones: those that `broken` sees as equal."""
+    alike = [c.name for c in gate.columns if any(verdicts.looks_at(b, c.name) for b in broken)]
+    older = gate.fall_back(alike)
+    held, failed = sum(older.held.values()), by_rule(older.held)
+    for id_, result in results.items():
+        if verdicts.curable(result) and not verdicts.judges_one_row(result.check):
+            results[id_] = verdicts.widened(result, older.staged + held, failed.get(id_, 0))
+    return held
 
 
 def _by_id(results: Iterable[Result]) -> dict[str, Result]:

@@ -108,6 +108,14 @@ def quarantine_of(table: Table) -> Table:
     return Table(f"{name}__quarantine", table.schema)
 
 
+@attrs.frozen
+class Fallback:
+    """What became of older versions: some were `staged`, and some `held`, by list of rules."""
+
+    staged: int = 0
+    held: Mapping[str, int] = attrs.field(factory=dict)
+
+
 def by_rule(counts: Mapping[str, int]) -> dict[str, int]:
     """From rows by their list of rules, to rows by rule."""
     found: dict[str, int] = {}

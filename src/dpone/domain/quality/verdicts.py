@@ -148,6 +148,20 @@ def judges_one_row(check: Check) -> bool:
     return rules.blames_rows(check.test) and not may_change(check, merging=True)
 
 
+def looks_at(check: Check, column: str) -> bool:
+    """It errs towards yes."""
+    sql = check.test.sql if isinstance(check.test, rules.Expression) else ""
+    named = column.casefold() in map(str.casefold, check.columns)
+    return named or mentions(f"{check.where or ''} {sql}", column)
+
+
+def widened(result: Result, rows: int, failed: int) -> Result:
+    """A failed result, after more rows were judged."""
+    checked, failed = (result.rows_checked or 0) + rows, (result.rows_failed or 0) + failed
+    total = _of_rows(result.check, checked, failed)
+    return attrs.evolve(total, status=result.status, samples=result.samples)
+
+
 def combined(before: Result, after: Result) -> Result:
     """A result after rows were held back. The rows that it blamed before still count."""
     if not curable(before) or after.status == "error":
