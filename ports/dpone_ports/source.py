@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import attrs
-import pyarrow as pa
 
 from dpone.domain.authoring import process
 from dpone.domain.loads.columns import DataType
 from dpone.domain.loads.cursors import Activity, Value
+
+if TYPE_CHECKING:  # An audit names sources, and reads none.
+    import pyarrow as pa
 
 
 @attrs.frozen
@@ -42,8 +44,8 @@ class Rows:
     through it instead.
     """
 
-    schema: pa.Schema
-    batches: Iterable[pa.RecordBatch]
+    schema: "pa.Schema"
+    batches: "Iterable[pa.RecordBatch]"
     narrowed: bool = False
     key: tuple[str, ...] = ()
     activity: Activity | None = None
