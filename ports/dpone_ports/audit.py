@@ -35,6 +35,9 @@ class Auditor(Protocol):
     def subject(self, setting: Setting) -> Subject:
         """Raise if the dataset's table is not there."""
 
+    def has_rows(self, table: Table) -> bool:
+        """A table that is not there has none."""
+
     def tally(self, quarantine: Table, pick: Pick) -> Mapping[str, int]:
         """The picked rows by their list of rules. A quarantine that is not there has none."""
 

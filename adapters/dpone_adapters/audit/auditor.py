@@ -27,6 +27,10 @@ class SqlAuditor:
         rows = find(setting.dataset)
         return SqlSubject(Scene(self.flavour, setting, rows, rows, find), self.lanes)
 
+    def has_rows(self, table: Table) -> bool:
+        first = exp.select("1").from_(self.flavour.session.table(table)).limit(1)
+        return bool(self.flavour.describe(table) and self.flavour.run(first, TIMEOUT_SECONDS))
+
     def tally(self, quarantine: Table, pick: Pick) -> Mapping[str, int]:
         if not self.flavour.describe(quarantine):
             return {}

@@ -1,5 +1,6 @@
 """The results store, alerts and lineage."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -134,7 +135,12 @@ def record_ports(
     return RecordPorts(
         connections,
         partial(opened_store, settings, connections),
-        spare and attrs.evolve(spare, prepare=partial(private_folder, root / HOME)),
+        spare
+        and attrs.evolve(
+            spare,
+            prepare=partial(private_folder, root / HOME),
+            may_exist=partial(os.path.exists, root / _SPARE),
+        ),
         plugins.notifiers,
         lazily("dpone_adapters.results.lineage:announce"),
         SystemClock(),

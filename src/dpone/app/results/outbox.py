@@ -1,19 +1,18 @@
 """A table where results wait for the store. It goes through the ordinary source and sink."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import attrs
-import pyarrow as pa
 
 from dpone.app.loads.connections import Connections
 from dpone.domain.authoring import process
+from dpone.domain.errors import DponeError
 from dpone.domain.loads.columns import TEXT
 from dpone.domain.loads.evolution import evolve
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone.domain.results.parcels import Parcel
-from dpone_ports import arrow
 from dpone_ports.sink import Target
 from dpone_ports.source import Read, Rows
 
@@ -28,6 +27,7 @@ class Outbox:
     source: process.Source
     sink: process.Sink
     prepare: Callable[[], None] = lambda: None
+    may_exist: Callable[[], bool] = lambda: True
 
     @classmethod
     def of(cls, connections: Connections, ref: str, schema: str | None) -> Self | None:
@@ -47,7 +47,15 @@ class Outbox:
         return f"{self.sink.table} in `{self.sink.connection_ref}`"
 
     def has_any(self) -> bool:
-        return self.connections.sink(self.sink).inspect(self.sink).has_rows
+        """Nearly always it has none, which is found out without loading what writes rows."""
+        connections, sink = self.connections, self.sink
+        if not self.may_exist():
+            return False
+        if connections.specs[sink.type].auditor:
+            with suppress(DponeError), connections.auditor(sink.connection_ref) as auditor:
+                if not auditor.has_rows(sink.table):
+                    return False
+        return connections.sink(sink).inspect(sink).has_rows
 
     def hasty(self) -> Self:
         """The same, but it gives up on an embedded database that another load is holding."""
@@ -88,6 +96,10 @@ class Outbox:
 
 
 def _write(target: Target, state: TargetState, plan: Plan, parcels: Sequence[Parcel]) -> None:
+    import pyarrow as pa  # Most runs only look into an outbox.
+
+    from dpone_ports import arrow
+
     schema = pa.schema([arrow.field("parcel", TEXT)])
     batch = pa.record_batch([[parcel.to_text() for parcel in parcels]], schema=schema)
     rows = Rows(schema, [batch] if parcels else [], narrowed=True)
