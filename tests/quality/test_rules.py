@@ -1,6 +1,7 @@
 """One table of rule cases, with the same verdicts on every engine."""
 
 import json
+import re
 
 import pytest
 
@@ -259,7 +260,7 @@ def test_what_properties_imply(filled):
     assert all(found[id_]["rows_checked"] == 7 for id_, _ in OPTIONS.values())
 
 
-def test_all_but_uniqueness_is_one_scan(duck, monkeypatch):
+def test_all_but_uniqueness_and_references_is_one_scan(duck, monkeypatch):
     duck.fill("t", ROWS)
     duck.fill("parents", values("id", "1"))
     queries, run = [], DuckDbFlavour.run
@@ -275,7 +276,7 @@ def test_all_but_uniqueness_is_one_scan(duck, monkeypatch):
     )
     found = duck.checks(odcs(", ".join(OPTIONS), "{metric: rowCount, mustBe: 7}", more))
     assert len(found) > 12
-    assert len(queries) == 1 + sum(check["rule"] == "unique" for check in found.values()) == 2
+    assert len(queries) == 2 + sum(check["rule"] == "unique" for check in found.values()) == 3
 
 
 @pytest.mark.parametrize(
@@ -426,3 +427,29 @@ def test_a_schema_is_chosen_by_the_flag_unless_the_contract_names_one(house):
     assert [house.json(*argv, *flags).exit for flags in ((), ("--schema", "a"))] == [1, 0]
     house.write("c.yaml", odcs(quality=count, name="t\n    physicalName: a.t"))
     assert house.json(*argv, "--schema", "main").exit == 0
+
+
+def test_patterns_of_fixed_width_mean_what_they_say(bench):
+    """PostgreSQL tests most of these without its regex engine."""
+    patterns = [
+        r"^AB-\d{4}$",
+        r"^\d{3}-\d\d\d$",
+        r"^[A-Z\\%_']{7}$",
+        r"^%_\\[0-9a-f]{4}$",
+        r"^AB-1234$",
+        r"^AB-\d{0}\d{4}$",
+        r"^AB-\d{3,4}$",
+        r"^AB-\d{4}$|^x",
+        r"^A[A-Z]-[^a-z]{4}$",
+        r"^é[A-Z]-\d{4}$",
+    ]
+    texts = ["AB-1234", "AB-123", "AB-12345", "AB-12x4", "AB-123é", "AB-é234", "éB-1234", "ab-1234"]
+    texts += ["AB-1234\n", "123-456", "12é-456", "123_456", "A\\%_'BC", "%_\\00af", "xx\\00af", ""]
+    quoted = (f"{n}, '{text.replace(chr(39), chr(39) * 2)}'" for n, text in enumerate(texts))
+    bench.fill("t", values("id, code", *quoted, "99, NULL"))
+    own = ", ".join(f"{{id: p{n}, property: code, {regex(p)}}}" for n, p in enumerate(patterns))
+    found = bench.checks(odcs(quality=own))
+    for n, pattern in enumerate(patterns):
+        strict = pattern.replace("$", r"\Z")
+        failing = sum(not re.search(strict, text, re.ASCII) for text in texts)
+        assert found[f"p{n}"]["rows_failed"] == failing, pattern

@@ -88,9 +88,9 @@ class SqlSubject:
         return [dict(zip(columns, row, strict=True)) for row in self.scene.run(select)]
 
     def _plan(self, checks: Sequence[Check], answers: Answers) -> Iterator[Job]:
-        """Everything that one pass over a relation can answer is one job."""
+        """One pass over a relation answers its references, and another the rules without a join."""
         scene = self.scene
-        scans: dict[int, tuple[Relation, list[_Part]]] = {}
+        scans: dict[tuple[int, bool], tuple[Relation, list[_Part]]] = {}
         alone: list[Job] = []
         for n, check in enumerate(checks):
             try:
@@ -99,7 +99,9 @@ class SqlSubject:
                     alone.append(partial(_alone, check.id, partial(_query, query)))
                     continue
                 relation, part = _part(check, scene, f"_dpone_j{n}")
-                scans.setdefault(id(relation), (relation, []))[1].append(part)
+                # A join hands on every column of its scan, which costs more than a scan of its own.
+                kind = id(relation), bool(part.joins)
+                scans.setdefault(kind, (relation, []))[1].append(part)
                 if isinstance(check.test, rules.Duplicate):
                     alone.append(partial(_alone, f"{check.id} surplus", partial(_surplus, check)))
             except DponeError as error:

@@ -1,5 +1,6 @@
 """Checks on PostgreSQL."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -10,6 +11,7 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column
+from dpone.domain.quality.patterns import fixed_runs
 from dpone_adapters.audit.auditor import SqlAuditor
 from dpone_adapters.audit.flavour import Flavour, as_text, call, timed_out
 from dpone_adapters.postgres import types
@@ -17,9 +19,31 @@ from dpone_adapters.postgres.session import PostgresSession, connected
 from dpone_adapters.servers import ServerConnection
 from dpone_ports.endpoint import Endpoint
 
+# Testing one run of characters against a set costs about as much as so many states of a regex.
+_STATES_PER_SET = 3
+
 
 def _bytewise(text: exp.Expr) -> exp.Expr:
     return exp.Paren(this=exp.Collate(this=text, expression=exp.to_identifier("C", quoted=True)))
+
+
+def _spelt_out(text: exp.Expr, runs: Sequence[tuple[str, int]]) -> exp.Expr | None:
+    """A pattern of fixed width, without the regex engine, which builds a state for each character.
+
+    LIKE settles the length and the literals. A character outside ASCII shifts the later bytes, but
+    the first one is in its place, and is in no set.
+    """
+    like, start, sets = "", 1, []
+    for allowed, count in runs:
+        like += ("_" if allowed[1:] else re.sub(r"[%_\\]", r"\\\g<0>", allowed)) * count
+        if allowed[1:]:
+            run = call("substr", call("textsend", text.copy()), *map(exp.convert, (start, count)))
+            rest = call("btrim", run, exp.Literal.string(f"\\x{allowed.encode().hex()}"))
+            sets.append(rest.eq(""))
+        start += count
+    if len(sets) * _STATES_PER_SET > start:
+        return None
+    return exp.Paren(this=exp.and_(_bytewise(text).like(exp.Literal.string(like)), *sets))
 
 
 class PostgresFlavour(Flavour[PostgresSession]):
@@ -33,9 +57,11 @@ class PostgresFlavour(Flavour[PostgresSession]):
 
     def run(self, select: exp.Query, seconds: int) -> list[tuple[Any, ...]]:
         session = self.session
+        # DISTINCT in a count sorts, which goes faster in runs that fit the processor's cache.
+        sorts = any(isinstance(each.this, exp.Distinct) for each in select.find_all(exp.Count))
         session.execute(
             f"BEGIN READ ONLY; SET LOCAL statement_timeout = '{seconds}s'; "
-            "SET LOCAL work_mem = '128MB'"
+            f"SET LOCAL work_mem = '{16 if sorts else 128}MB'"
         )
         try:
             return session.rows(select)
@@ -46,6 +72,10 @@ class PostgresFlavour(Flavour[PostgresSession]):
                 session.execute("ROLLBACK")
 
     def matches(self, text: exp.Expr, regex: str) -> exp.Expr:
+        # Any other encoding would have `textsend` convert a value, which can fail.
+        plain = self.session.connection.info.parameter_status("server_encoding") == "UTF8"
+        if plain and (runs := fixed_runs(regex)) and (quick := _spelt_out(as_text(text), runs)):
+            return quick
         return exp.RegexpLike(this=_bytewise(as_text(text)), expression=exp.Literal.string(regex))
 
     def median(self, value: exp.Expr) -> exp.Expr:

@@ -6,6 +6,8 @@ that RE2 and PostgreSQL share: every class is spelt out, so no locale or flag ca
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 
 import attrs
 
@@ -58,6 +60,25 @@ def portable(pattern: str) -> str:
     return written
 
 
+def fixed_runs(pattern: str) -> list[tuple[str, int]] | None:
+    """For a portable pattern such as `^AB-[0-9]{6}$`, which gives every place of a value a set of
+    printable ASCII characters: each set, with how many places in a row have it.
+    """
+    reader, runs = _Reader(pattern), []
+    if not reader.take(r"\^"):
+        return None
+    while reader.rest != "$":
+        if not reader.rest or reader.take(r"[(|^$*+?{]|\[\^"):
+            return None
+        ranges = reader.characters()
+        if not all(low >= ord(" ") and high <= ord("~") for low, high in ranges):
+            return None
+        count = reader.take(r"\{(\d+)\}")
+        allowed = "".join(chr(code) for low, high in ranges for code in range(low, high + 1))
+        runs.append((allowed, int(count[1]) if count else 1))
+    return [(allowed, sum(n for _, n in run)) for allowed, run in groupby(runs, itemgetter(0))]
+
+
 @attrs.define
 class _Reader:
     rest: str
@@ -81,6 +102,13 @@ class _Reader:
                 raise UnportableError(f"nested repeats that come to more than {_MOST_NESTED:,}")
         return written, heaviest
 
+    def characters(self) -> Ranges:
+        """Those of one place: a class, or a single one."""
+        if opening := self.take(r"\[\^?"):
+            ranges = self._class()
+            return _inverse(ranges) if opening[0] == "[^" else ranges
+        return _DOT if self.take(r"\.") else self._character()
+
     def _atom(self) -> tuple[str, int]:
         if self.take(r"\(\?<?[=!]"):
             raise UnportableError("a lookahead or lookbehind")
@@ -93,10 +121,7 @@ class _Reader:
             raise UnportableError("flags, such as `(?i)`")
         if self.take(r"[*+?]|\{\d*,?\d+,?\}"):
             raise UnportableError("a repeat of nothing, or one without its lower bound")
-        if opening := self.take(r"\[\^?"):
-            ranges = self._class()
-            return _written(_inverse(ranges) if opening[0] == "[^" else ranges), 1
-        return _written(_DOT if self.take(r"\.") else self._character()), 1
+        return _written(self.characters()), 1
 
     def _repeat(self) -> tuple[str, int]:
         # Whether a repeat is lazy changes what it captures, but not whether there is a match.
