@@ -6,6 +6,7 @@ from typing import Protocol
 
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Filter, Order, Page, Scope, StoredAudit, StoredResult
+from dpone.domain.results.unsent import Unsent
 
 
 class ResultStore(Protocol):
@@ -15,7 +16,7 @@ class ResultStore(Protocol):
         """Keep all of it or none. Of two with one id, the one that was checked last stands."""
 
     def audits(self, scope: Scope, *, limit: int, after: str | None = None) -> Page[StoredAudit]:
-        """Newest first. With `scope.latest`, only the last of each series."""
+        """Newest first. With `scope.latest`, only the last of each series, and no replay."""
 
     def results(
         self,
@@ -32,6 +33,15 @@ class ResultStore(Protocol):
         """Results of the audits before it in its series, newest first: of the last `limit`, and of
         the last `limit` that had no anomaly.
         """
+
+    def defer(self, unsent: Unsent) -> None:
+        """Keep it for `claim`, in place of any with its id."""
+
+    def claim(self, environment: str, due: datetime, until: datetime, limit: int) -> list[Unsent]:
+        """Those that are due by then, longest due first. Each is next due at `until`."""
+
+    def settle(self, unsent: Unsent) -> None:
+        """Forget any with its id."""
 
     def told(self, marks: Collection[str]) -> Mapping[str, datetime]:
         """When each of these marks of an alert was last kept, if ever."""

@@ -119,6 +119,25 @@ def test_reports_do_not_hide_a_failure_that_no_check_caused(dirty, airflow):
     assert airflow.query("SELECT state FROM dag_run") == [("failed",)]
 
 
+@pytest.mark.parametrize(
+    ("change", "remedy"),
+    [
+        ("UPDATE raw.a SET name = '?'", "pass `allow_empty=True`"),
+        ("ALTER TABLE raw.clean ADD COLUMN gone INT", "Drop `raw.clean`"),
+    ],
+)
+def test_a_hand_written_quarantine_names_a_remedy_that_it_has(dirty, airflow, change, remedy):
+    dirty.workload("a")
+    assert dirty.json("run", "a", "--environment", "prod").exit == 0
+    with duckdb.connect(dirty.root / "prod.duckdb") as database:
+        database.execute(f"CREATE TABLE raw.clean AS FROM raw.a; {change}")
+    dirty.deploy()
+    call = 'checks(on_fail="quarantine", into="clean")'
+    dirty.write("dags/by_hand.py", f"{BY_HAND}\nwith DAG('by_hand'):\n    {call}\n")
+    assert airflow.command("dags", "test", "by_hand") == 1
+    assert remedy in airflow.log
+
+
 def test_a_mistake_in_hand_written_checks_is_an_import_error(dirty, airflow):
     dirty.chain("a")
     dirty.deploy()

@@ -433,6 +433,21 @@ class TestReplay:
         duck.system.sql("UPDATE t__quarantine SET n = 5")
         assert self.replay(duck) == (1, 0, 0)
 
+    def test_it_is_recorded_apart_from_the_loads(self, duck):
+        duck.gate(CONTRACT, "quarantine", *MERGE)
+        duck.run(rows("1, 'a', 1, 1", "2, 'b', -1, 1"))
+        duck.house.append("dpone.yaml", "alerts: [{notifier: nobody}]\n")
+        assert duck.house.json("quarantine", "replay", "t").json["warnings"] == []
+        duck.system.sql("UPDATE t__quarantine SET n = 5")
+        self.replay(duck)
+
+        def audits(*flags):
+            found = duck.house.json("results", "list", *flags).json["audits"]
+            return [(audit["origin"], audit["job"], audit["verdict"]) for audit in found]
+
+        assert audits("--origin", "replay") == [("replay", "t", "pass"), ("replay", "t", "fail")]
+        assert audits("--latest") == [("gate", "t", "fail")]
+
     def test_with_nothing_loaded_or_held(self, bench):
         bench.gate(CONTRACT)
         assert bench.house.json("quarantine", "list").json["quarantines"] == []

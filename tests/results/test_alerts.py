@@ -1,4 +1,5 @@
 import sys
+from datetime import UTC, datetime, timedelta
 
 import attrs
 import pytest
@@ -10,6 +11,7 @@ from dpone.domain.results.codes import ResultsCode
 from dpone_ports.conformance.results import report
 from dpone_ports.hooks import hookimpl
 from tests.results.support import codes, record, runs
+from tests.results.test_outbox import DOWN, recover
 
 
 @pytest.fixture
@@ -98,6 +100,57 @@ def test_an_alert_that_is_refused_is_sent_by_the_retry(house, listener, routes, 
     listener.status = 200
     assert record(house, report(0, "fail")) == []
     assert len(listener.posted()) == 1
+
+
+class TestAnAlertThatIsNotDelivered:
+    def recent(self, hours, *statuses, **changes):
+        when = datetime.now(UTC) - timedelta(hours=hours)
+        return report(hours, *statuses, checked_at=when, **changes)
+
+    @pytest.mark.parametrize("store", ["", DOWN], ids=["store up", "store down too"])
+    def test_it_is_sent_once_by_a_later_run_of_any_job(self, house, listener, routes, store):
+        routes(team="")
+        house.append("dpone.yaml", store)
+        listener.status = 503
+        assert "ALERT_FAILED" in codes(record(house, self.recent(24, "fail")))
+        listener.status = 200
+        if store:
+            recover(house)
+        for hours in (2, 1):
+            assert record(house, self.recent(hours, "pass"), job="other") == []
+        (alert,) = listener.posted()
+        assert alert["title"] == "dpone: orders in dev: 1 fail"
+        assert alert["message"].startswith("Found at 20")
+
+    def test_only_the_destination_that_missed_it_gets_it(
+        self, house, listener, routes, monkeypatch
+    ):
+        routes(team="", other="")
+        with monkeypatch.context() as patched:
+            patched.delenv("TEAM_URL")
+            record(house, self.recent(3, "fail"))
+            # One warning, and not one more for each alert that waits.
+            assert codes(record(house, self.recent(2, "fail"))) == ["ALERT_FAILED"]
+            assert house.json("results", "drain").exit == 3
+        assert house.json("results", "drain").exit == 0
+        assert [len(listener.posted(path)) for path in ("/team", "/other")] == [2, 2]
+
+    def test_a_retry_that_passes_withdraws_it(self, house, listener, routes):
+        routes(team="")
+        listener.status = 503
+        record(house, self.recent(2, "fail", run_id="r"))
+        listener.status = 200
+        record(house, self.recent(1, "pass", run_id="r"))
+        assert (house.json("results", "drain").exit, listener.posted()) == (0, [])
+
+    def test_it_is_given_up_aloud_after_three_days(self, house, listener, routes):
+        routes(team="")
+        listener.status = 503
+        warnings = record(house, self.recent(73, "fail"))
+        listener.status = 200
+        warnings += record(house, self.recent(1, "pass"))
+        assert ["within 3 days" in each.message for each in warnings] == [False, True]
+        assert (house.json("results", "drain").exit, listener.posted()) == (0, [])
 
 
 @pytest.mark.parametrize(("url", "cause"), [(None, "TEAM_URL"), ("CANARY", "not a URL")])

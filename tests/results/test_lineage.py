@@ -1,8 +1,11 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from dpone.composition.plugins import load_plugins
 from dpone.domain.results.lineage import DatasetName, dataset_name
 from dpone_ports.conformance.results import report
+from tests.quality.bench import odcs
 from tests.results.support import codes, record, runs
 
 
@@ -76,6 +79,30 @@ def test_a_catalog_that_refuses_is_a_warning(house, catalog):
     assert codes(warnings) == ["LINEAGE_FAILED"]
     assert "CANARY" not in str(warnings)
     assert runs(house) == ["run-0"]
+
+
+def test_events_that_were_not_delivered_are_sent_by_a_later_run(house, catalog):
+    catalog.status = 503
+    assert codes(record(house, report(0, checked_at=datetime.now(UTC)))) == ["LINEAGE_FAILED"]
+    catalog.status = 200
+    for day in (1, 2):
+        assert record(house, report(day), job="other") == []
+    late = [event["eventType"] for event in catalog.posted() if "orders" in event["job"]["name"]]
+    assert late == ["START", "COMPLETE"]
+
+
+@pytest.mark.parametrize(("table", "file"), [("t", "t.csv"), ("t.csv", "t.csv")])
+def test_a_file_is_named_with_its_extension(house, catalog, table, file):
+    house.write(f"data/{file}", "id\n1\n")
+    house.write("c.yaml", odcs("{name: id}", name=f"t\n    physicalName: {table}"))
+    assert house.json("contract", "test", "c.yaml", "--connection", "landing").exit == 0
+    assert catalog.posted()[0]["inputs"][0]["name"] == str(house.root / "data" / file)
+
+
+def test_a_file_that_a_load_writes_is_named_by_its_path(house, catalog):
+    house.write("data/raw/orders.parquet", b"")
+    record(house, report(0, connection="landing"))
+    assert catalog.posted()[0]["inputs"][0]["name"] == str(house.root / "data/raw/orders.parquet")
 
 
 def test_without_a_url_the_standard_configuration_applies(house, tmp_path, monkeypatch):

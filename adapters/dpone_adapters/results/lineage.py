@@ -1,5 +1,7 @@
 """Audits as OpenLineage events."""
 
+import glob
+import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
@@ -41,10 +43,27 @@ def announce(
             raise ResultsCode.LINEAGE_FAILED.error(
                 "Nothing says where events go.", fix="Set `lineage.url`, or OPENLINEAGE_URL."
             )
-        for event in _events(audit, names, settings.namespace):
+        found = {dataset: _on_disk(name) for dataset, name in names.items()}
+        for event in _events(audit, found, settings.namespace):
             client.emit(event)
     finally:
         client.close(timeout=10)
+
+
+def _on_disk(name: DatasetName) -> DatasetName:
+    """A contract's object, or a sink's table, names a file without its extension.
+
+    The dot of a table's schema stands for a folder.
+    """
+    if name.namespace != "file" or os.path.isfile(name.name):
+        return name
+    folder, table = os.path.split(name.name)
+    for stem in (name.name, os.path.join(folder, table.replace(".", "/", 1))):
+        files = glob.glob(f"{glob.escape(stem)}.*")
+        files = [file for file in files if file == f"{stem}.parquet"] or files
+        if len(files) == 1:
+            return DatasetName("file", files[0])
+    return name
 
 
 def _http(url: str, secrets: Mapping[str, str]) -> HttpTransport:

@@ -38,6 +38,12 @@ STEPS = (
     );
     CREATE INDEX dpone_alerts_by_time ON dpone_alerts (sent_at)
     """,
+    """
+    CREATE TABLE dpone_unsent (
+        id TEXT PRIMARY KEY, environment TEXT NOT NULL, due_at BIGINT NOT NULL,
+        document TEXT NOT NULL
+    )
+    """,
 )
 
 

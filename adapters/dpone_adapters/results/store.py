@@ -1,5 +1,6 @@
 """The results store, on either engine."""
 
+import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Self, TypeVar
@@ -8,6 +9,7 @@ import attrs
 
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Filter, Order, Page, Scope, StoredAudit, StoredResult
+from dpone.domain.results.unsent import Unsent
 from dpone_adapters.results import rows
 from dpone_adapters.results.database import Database
 from dpone_adapters.results.migrations import migrate
@@ -51,7 +53,8 @@ class SqlResultStore:
             self._remove([key])
             self._insert("dpone_audits", [rows.audit_row(audit)])
             self._insert("dpone_results", rows.result_rows(audit))
-            self._set_latest(series, 1)
+            # A replay says how some held rows fared, and not how a table stands.
+            self._set_latest(series, int(audit.report["origin"] != "replay"))
 
     def audits(self, scope: Scope, *, limit: int, after: str | None = None) -> Page[StoredAudit]:
         where = Where().within(scope).after(after, NEWEST_AUDIT)
@@ -88,6 +91,36 @@ class SqlResultStore:
             keys,
         )
         return list(map(rows.stored_result, found))
+
+    def defer(self, unsent: Unsent) -> None:
+        row = {
+            "id": unsent.id,
+            "environment": unsent.audits[0].environment,
+            "due_at": rows.ticks(unsent.since),
+            "document": json.dumps(unsent.to_document()),
+        }
+        with self.database.writing():
+            self.database.rows("DELETE FROM dpone_unsent WHERE id = ?", [unsent.id])
+            self._insert("dpone_unsent", [row])
+
+    def claim(self, environment: str, due: datetime, until: datetime, limit: int) -> list[Unsent]:
+        database, wanted = self.database, [environment, rows.ticks(due), limit]
+        query = (
+            "SELECT id, document FROM dpone_unsent WHERE environment = ? AND due_at <= ? "
+            "ORDER BY due_at, id LIMIT ?"
+        )
+        if not database.rows(query, wanted):  # Nearly always so, and a read waits for no writer.
+            return []
+        with database.writing():
+            found = database.rows(query, wanted)
+            database.many(
+                "UPDATE dpone_unsent SET due_at = ? WHERE id = ?",
+                [(rows.ticks(until), key) for key, _ in found],
+            )
+        return [Unsent.from_document(json.loads(document)) for _, document in found]
+
+    def settle(self, unsent: Unsent) -> None:
+        self.database.rows("DELETE FROM dpone_unsent WHERE id = ?", [unsent.id])
 
     def told(self, marks: Collection[str]) -> Mapping[str, datetime]:
         wanted, found = list(marks), []

@@ -13,6 +13,7 @@ from dpone.domain.quality.contract import Check
 from dpone.domain.quality.report import QualityReport, Result, Status
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Filter, Order, Page, Scope
+from dpone.domain.results.unsent import Unsent
 from dpone_ports.results import ResultStore
 
 T = TypeVar("T")
@@ -173,6 +174,22 @@ class ResultStoreContract:
         for when in (START, later, START):
             store.mark("dev", {"a": when})
         assert store.told(["a", *map(str, range(2_000))]) == {"a": later}
+
+    def test_what_is_unsent_goes_to_one_claimant_at_a_time(self, store: ResultStore) -> None:
+        flagged = attrs.evolve(audit(0, "fail"), anomalies=frozenset({"c0"}))
+        first, second = Unsent("alerts", (flagged,)), Unsent("lineage", (audit(1),))
+        for each in (second, first, first):
+            store.defer(each)
+        now, later = START + timedelta(days=2), START + timedelta(days=3)
+        assert store.claim("prod", now, later, 9) == []
+        assert [store.claim("dev", now, later, 1) for _ in range(3)] == [[first], [second], []]
+        store.settle(first)
+        assert store.claim("dev", later, later, 9) == [second]
+
+    def test_a_replay_is_never_the_latest(self, store: ResultStore) -> None:
+        store.save(audit(0))
+        store.save(audit(1, "fail", origin="replay"))
+        assert (_runs(store), _runs(store, latest=True)) == (["run-1", "run-0"], ["run-0"])
 
     def test_pruning_takes_only_what_is_old_in_one_environment(self, store: ResultStore) -> None:
         for each in (audit(0), audit(1), attrs.evolve(audit(0.5), environment="prod")):

@@ -133,8 +133,12 @@ class ProjectQualityService:
     def _places(self, target: str, process: str | None, environment: str | None) -> "list[Place]":
         from dpone.app.quality.quarantines import find_places
         from dpone.composition.loads import runner
+        from dpone.composition.results import recorder
 
         plugins = load_plugins(self.plugins)
         runners = partial(runner, root=self.root, plugins=plugins)
+        recorders = partial(recorder, root=self.root, plugins=plugins)
         with project_ports(self.root, plugins) as ports:
-            return find_places(target, process, environment, ports=ports, runners=runners)
+            return find_places(
+                target, process, environment, ports=ports, runners=runners, recorders=recorders
+            )

@@ -1,7 +1,7 @@
 """The results store, alerts and lineage."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -81,13 +81,16 @@ class ProjectResultService:
         return prune_results(days, dry_run=dry_run, ports=ports)
 
     def drain(self) -> tuple[int, list[Problem]]:
-        """Deliver what waits in outboxes. Gives the number of audits, and what was out of reach."""
+        """Deliver what waits: results in outboxes, alerts and lineage events.
+
+        It gives the number of audits that reached the store, and what was out of reach.
+        """
         with (
             project_ports(self.root, load_plugins(self.plugins)) as ports,
             opened(ports) as current,
         ):
-            pipelines = current.project.pipelines.values()
-        return drain_outboxes(pipelines, ports=self._wired()[1])
+            pipelines, settings = current.project.pipelines.values(), current.project.config.records
+        return drain_outboxes(pipelines, settings=settings, ports=self._wired()[1])
 
     @contextmanager
     def _store(self, scope: Scope | None, limit: int) -> Iterator[tuple[ResultStore, Scope]]:
@@ -124,6 +127,15 @@ def record_run(
         return []
     ports = record_ports(settings.results, environment, root, plugins)
     return record(reports, job, link, settings=settings, ports=ports)
+
+
+def recorder(
+    settings: RecordSettings, environment: Environment, *, root: Path, plugins: Plugins
+) -> Callable[[QualityReport, str], list[Problem]]:
+    """`record_run` for one report at a time, as a quarantine's `Place` wants it."""
+    return lambda report, job: record_run(
+        [report], job=job, settings=settings, environment=environment, root=root, plugins=plugins
+    )
 
 
 def record_ports(

@@ -10,7 +10,7 @@ from dpone.domain.codes import ProjectCode
 from dpone.domain.dags.checks import Checks, ShippedContractDocument
 from dpone.domain.dags.packs import contract_bytes
 from dpone.domain.dags.specs import TaskDocument
-from dpone.domain.errors import DponeError
+from dpone.domain.errors import Code, DponeError, Problem
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.quality import verdicts
 from dpone.domain.quality.contract import Contract
@@ -35,7 +35,9 @@ def check(worker: Worker, wanted: Checks, job: str) -> Outcome:
     contract = worker.compiler.contract(contract_bytes(shipped), shipped["path"])
     contract = attrs.evolve(contract, checks=tuple(c for c in contract.checks if c.id in chosen))
     if wanted.on_fail == "quarantine":
-        return worker.load(_sifting(worker, contract, wanted), {contract.ref: contract}, job)
+        process = _sifting(worker, contract, wanted)
+        done = worker.load(process, {contract.ref: contract}, job)
+        return attrs.evolve(done, errors=tuple(_for_a_task(e, process) for e in done.errors))
     timeout = wanted.timeout_seconds or TIMEOUT_SECONDS
     request = AuditRequest(wanted.connection, wanted.schema, timeout_seconds=timeout)
     return _audited(worker, contract, request, job, fatal=wanted.on_fail == "fail")
@@ -119,3 +121,12 @@ def _sifting(worker: Worker, contract: Contract, wanted: Checks) -> Process:
         ),
         quality=Quality(contract.ref, "quarantine", dataset=dataset.name),
     )
+
+
+def _for_a_task(problem: Problem, process: Process) -> Problem:
+    """A load's remedies are a pipeline's settings and flags, and this task has neither."""
+    fixes: dict[Code, str] = {
+        LoadCode.EMPTY: "If it should be emptied, pass `allow_empty=True` to the checks.",
+        LoadCode.SCHEMA_CHANGE: f"Drop `{process.sink.table}`: the next run makes it anew.",
+    }
+    return attrs.evolve(problem, fix=fixes.get(problem.code, problem.fix))

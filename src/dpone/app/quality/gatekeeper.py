@@ -18,7 +18,7 @@ from dpone.domain.quality.contract import Check
 from dpone.domain.quality.gates import Terms, terms_of
 from dpone.domain.quality.moment import Moment
 from dpone.domain.quality.quarantine import Stamp, by_rule
-from dpone.domain.quality.report import QualityReport, Result
+from dpone.domain.quality.report import Origin, QualityReport, Result
 from dpone.domain.quality.rules import blames_rows
 from dpone.domain.quality.setting import TIMEOUT_SECONDS, Setting
 from dpone_ports.audit import Gate, Gated
@@ -58,6 +58,7 @@ class Gatekeeper:
     run_id: str
     now: datetime
     audited: Callable[[QualityReport], None]
+    origin: Origin = "gate"
 
     @classmethod
     def of(cls, job: Job, runner: "Runner", *, partial: bool) -> Self:
@@ -184,7 +185,7 @@ class Gatekeeper:
         return QualityReport(
             contract=contract.ref,
             owner=contract.owner,
-            origin="gate",
+            origin=self.origin,
             connection=self.audit.connection,
             tables={setting.dataset.name: str(setting.table)},
             run_id=self.run_id,

@@ -1,6 +1,6 @@
 """Listing, showing, replaying and purging what loads have held back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 
@@ -12,7 +12,9 @@ from dpone.app.quality.gatekeeper import gated
 from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process
 from dpone.domain.codes import PipelineCode
-from dpone.domain.errors import DponeError
+from dpone.domain.envelope import error_document
+from dpone.domain.errors import DponeError, Problem, Problems
+from dpone.domain.loads.environment import Environment
 from dpone.domain.loads.evolution import evolve
 from dpone.domain.loads.plan import Job
 from dpone.domain.quality import quarantine
@@ -28,15 +30,20 @@ from dpone.domain.quality.quarantine import (
     quarantine_of,
 )
 from dpone.domain.quality.report import QualityReport
+from dpone.domain.results.settings import RecordSettings
+
+Recorder = Callable[[QualityReport, str], Sequence[Problem]]
+"""Keeps the report of a job, and gives what went wrong as warnings."""
 
 
 @attrs.frozen
 class Place:
-    """The quarantine of one process."""
+    """The quarantine of one process. `record` is given the report of a replay."""
 
     pipeline: Pipeline
     process: Process
     runner: Runner
+    record: Recorder = lambda _report, _job: ()
 
     def show(
         self, pick: Pick = EVERYTHING, offset: int = 0, limit: int | None = 20
@@ -57,43 +64,19 @@ class Place:
 
     def replay(self, pick: Pick = EVERYTHING) -> ReplayDocument:
         """Publish the picked rows that now pass. The cursor does not move."""
-        process, reports = self.process, list[QualityReport]()
-        runner = attrs.evolve(self.runner, audited=reports.append)
-        keeper = runner.gatekeeper(Job(process, runner.new_run_id()))
-        if keeper:
-            keeper = attrs.evolve(keeper, terms=keeper.terms.for_replay())
-        failing = 0
-        with (
-            blamed_on(self.pipeline, process),
-            runner.connections.discreet(),
-            runner.connections.sink(process.sink).open(process.sink) as target,
-        ):
-            state = target.state()
-            plan = quarantine.replay_plan(process, state)
-            with gated(target).quarantine() as held:
-                changes = evolve(state, held.restage(pick, plan) or state.columns, plan)
-                if (picked := target.count()) and plan.action == "merge":
-                    held.drop_outdated(plan)
-
-                def require_ready() -> None:
-                    target.key_faults(plan).require_none(plan)
-
-                if target.count() and keeper:
-                    admitted = keeper.admit(target, plan, changes, require_ready, store=False)
-                    failing = admitted.quarantined
-                else:
-                    target.settle(plan, changes)
-                    require_ready()
-                if published := target.count():
-                    with held.releasing():
-                        target.publish(plan, changes, state.bookmark)
+        reports, errors = list[QualityReport](), Problems()
+        with errors.gathered():
+            picked, failing, published = self._replayed(pick, reports.append)
+        warnings = self.record(reports[-1], self.pipeline.id) if reports else ()
+        errors.raise_any()
         return ReplayDocument(
             schema="dpone.quarantine-replay.v1",
-            table=str(process.sink.table),
+            table=str(self.process.sink.table),
             published=published,
             still_failing=failing,
             superseded=picked - failing - published,
             quality=reports[-1].to_document() if reports else None,
+            warnings=list(map(error_document, warnings)),
         )
 
     def purge(self, pick: Pick) -> PurgeDocument:
@@ -125,6 +108,41 @@ class Place:
             rules=quarantine.by_rule(counts),
         )
 
+    def _replayed(
+        self, pick: Pick, audited: Callable[[QualityReport], None]
+    ) -> tuple[int, int, int]:
+        """How many rows were picked, still fail, and were published."""
+        process, runner = self.process, attrs.evolve(self.runner, audited=audited)
+        keeper = runner.gatekeeper(Job(process, runner.new_run_id()))
+        if keeper:
+            keeper = attrs.evolve(keeper, terms=keeper.terms.for_replay(), origin="replay")
+        failing = 0
+        with (
+            blamed_on(self.pipeline, process),
+            runner.connections.discreet(),
+            runner.connections.sink(process.sink).open(process.sink) as target,
+        ):
+            state = target.state()
+            plan = quarantine.replay_plan(process, state)
+            with gated(target).quarantine() as held:
+                changes = evolve(state, held.restage(pick, plan) or state.columns, plan)
+                if (picked := target.count()) and plan.action == "merge":
+                    held.drop_outdated(plan)
+
+                def require_ready() -> None:
+                    target.key_faults(plan).require_none(plan)
+
+                if target.count() and keeper:
+                    admitted = keeper.admit(target, plan, changes, require_ready, store=False)
+                    failing = admitted.quarantined
+                else:
+                    target.settle(plan, changes)
+                    require_ready()
+                if published := target.count():
+                    with held.releasing():
+                        target.publish(plan, changes, state.bookmark)
+        return picked, failing, published
+
 
 def find_places(
     target: str,
@@ -133,6 +151,7 @@ def find_places(
     *,
     ports: ProjectPorts,
     runners: Runners,
+    recorders: Callable[[RecordSettings, Environment], Recorder],
 ) -> list[Place]:
     """In the whole project, each process with a `quality` block; in one pipeline, each process.
 
@@ -141,10 +160,11 @@ def find_places(
     with opened(ports) as current:
         workload = current.project.find(target)
         current.project.require_sound(workload)
-        runner = runners(read_environment(current, environment))
+        found = read_environment(current, environment)
+        runner, record = runners(found), recorders(current.project.config.records, found)
         pipelines = current.project.pipelines
     return [
-        Place(pipeline, each, attrs.evolve(runner, contracts=pipeline.contracts))
+        Place(pipeline, each, attrs.evolve(runner, contracts=pipeline.contracts), record)
         for pipeline in ([pipelines[workload]] if workload else pipelines.values())
         for each in ([pipeline.process(process)] if process and workload else pipeline.processes)
         if workload or each.quality

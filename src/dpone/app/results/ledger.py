@@ -12,6 +12,7 @@ from dpone.domain.results import anomalies
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.codes import ResultsCode
 from dpone.domain.results.parcels import Parcel
+from dpone.domain.results.unsent import Unsent
 from dpone_ports.results import ResultStore
 
 
@@ -20,12 +21,16 @@ def keep(store: ResultStore, parcels: Sequence[Parcel]) -> list[Audit]:
     kept = []
     for audit in sorted((a for p in parcels for a in p.audits), key=lambda a: a.checked_at):
         past = store.past(audit, audit.checked_at - anomalies.WINDOW, anomalies.BASELINE)
-        flags = anomalies.anomalies(audit.report["checks"], past)
+        # Which rows a replay tries is someone's choice, so its share of failures means nothing.
+        judged = [] if audit.report["origin"] == "replay" else audit.report["checks"]
+        flags = anomalies.anomalies(judged, past)
         kept.append(attrs.evolve(audit, anomalies=flags))
         store.save(kept[-1])
     for parcel in parcels:
         if parcel.told:
             store.mark(parcel.environment, parcel.told)
+        for unsent in parcel.unsent:
+            store.defer(unsent)
     return kept
 
 
@@ -74,6 +79,20 @@ class Ledger:
     def mark(self, told: Mapping[str, datetime]) -> None:
         self._kept(Parcel(self.environment, told=told))
 
+    def defer(self, unsent: Unsent) -> None:
+        self._kept(Parcel(self.environment, unsent=(unsent,)))
+
+    def claim(self, due: datetime, until: datetime, most: int) -> Sequence[Unsent]:
+        if not isinstance(self.store, Problem):
+            with suppress(DponeError):  # They are still there for the next run.
+                return self.store.claim(self.environment, due, until, most)
+        return []
+
+    def settle(self, unsent: Unsent) -> None:
+        if not isinstance(self.store, Problem):
+            with suppress(DponeError):  # Marks keep an alert from being sent again.
+                self.store.settle(unsent)
+
     def told(self, marks: Collection[str]) -> Mapping[str, datetime]:
         """If in doubt, they were not told: an alert too many is better than one too few."""
         if not isinstance(self.store, Problem):
@@ -115,6 +134,7 @@ class Ledger:
                 )
             return list(parcel.audits)
         lost = "the results" if parcel.audits else "the note that an alert was sent"
+        lost = f"the unsent {parcel.unsent[0].channel}" if parcel.unsent else lost
         self.warnings.append(
             ResultsCode.NOT_KEPT.warning(
                 f"The store did not take {lost}: {' '.join(faults)}", fix=self.store.fix

@@ -1,21 +1,22 @@
 """What follows the audits of a run: they are kept, their owners are told, and so is a catalog."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from datetime import timedelta
+from functools import partial
 from typing import Protocol
 
 import attrs
 
 from dpone.app.loads.connections import Connections
+from dpone.app.results.courier import Courier
 from dpone.app.results.ledger import Ledger
 from dpone.app.results.outbox import Outbox
 from dpone.domain import wording
 from dpone.domain.environments import Credentials
 from dpone.domain.errors import DponeError, Problem
-from dpone.domain.loads.codes import extra_missing
 from dpone.domain.quality.report import QualityReport
-from dpone.domain.results.alerts import Delivery, deliveries
+from dpone.domain.results.alerts import Delivery
 from dpone.domain.results.audits import Audit, audits_of
 from dpone.domain.results.codes import ResultsCode
 from dpone.domain.results.lineage import dataset_name
@@ -61,21 +62,23 @@ def record(
         except DponeError as error:
             store = error.problems[0]
         ledger = Ledger(store, outboxes(places, ports), environment)
-        warnings = ledger.warnings
         ledger.catch_up()
         audits = ledger.keep(audits_of(reports, environment, job, link))
-        for delivery in deliveries(audits, settings.alerts):
-            if delivery.is_news(ledger.told(delivery.doubts), now):
-                with _best_effort(_unsent(delivery), "alerts", ResultsCode.ALERT_FAILED, warnings):
-                    _send(delivery, ports)
-                    ledger.mark(dict.fromkeys(delivery.marks, now))
+        # Whoever replays is watching, and the owner heard of these rows when they were held.
+        if news := [audit for audit in audits if audit.report["origin"] != "replay"]:
+            courier(ledger, settings, ports).tell(news)
         if days := settings.results.keep_days:
             ledger.prune(now - timedelta(days=days))
-    if settings.lineage and settings.lineage.applies_in(environment):
-        with _best_effort("Lineage was not sent.", "lineage", ResultsCode.LINEAGE_FAILED, warnings):
-            for audit in audits:
-                _announce(audit, settings.lineage, ports)
-    return [attrs.evolve(each, message=connections.masked(each.message)) for each in warnings]
+    return masked(ledger.warnings, connections)
+
+
+def courier(ledger: Ledger, settings: RecordSettings, ports: RecordPorts) -> Courier:
+    send, announce = partial(_send, ports=ports), partial(_announce, ports=ports)
+    return Courier(ledger, settings, send, announce, ports.clock.now())
+
+
+def masked(problems: Sequence[Problem], connections: Connections) -> list[Problem]:
+    return [attrs.evolve(each, message=connections.masked(each.message)) for each in problems]
 
 
 def outboxes(tables: Sequence[tuple[str, str]], ports: RecordPorts) -> list[Outbox]:
@@ -108,24 +111,3 @@ def _announce(audit: Audit, settings: LineageSettings, ports: RecordPorts) -> No
 
 def _secrets(block: str, wanted: Credentials | None, ports: RecordPorts) -> Mapping[str, str]:
     return ports.connections.endpoint(block, None, wanted).secrets
-
-
-def _unsent(delivery: Delivery) -> str:
-    return f"The alert for {wording.listed(delivery.route.owners) or 'any owner'} was not sent."
-
-
-@contextmanager
-def _best_effort(
-    subject: str, extra: str, code: ResultsCode, warnings: list[Problem]
-) -> Iterator[None]:
-    try:
-        try:
-            yield
-        except ImportError as error:
-            raise extra_missing(extra, error) from None
-    except DponeError as error:
-        warnings.append(code.warning(f"{subject} {error.problems[0].message}", fix=error.fix))
-    except Exception as error:  # noqa: BLE001
-        # A library's own words often quote the URL, which is a secret.
-        cause = f"{subject} Sending raised {type(error).__name__}."
-        warnings.append(code.warning(cause, fix="Check the address, and that the service is up."))

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from dpone.app.results.ledger import drain
-from dpone.app.results.recording import RecordPorts, outboxes
+import attrs
+
+from dpone.app.results.ledger import Ledger, drain
+from dpone.app.results.recording import RecordPorts, courier, masked, outboxes
 from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import Problem, Problems
+from dpone.domain.results.settings import RecordSettings
 
 
 def prune_results(days: int | None, *, dry_run: bool, ports: RecordPorts) -> int:
@@ -22,9 +25,12 @@ def prune_results(days: int | None, *, dry_run: bool, ports: RecordPorts) -> int
 
 
 def drain_outboxes(
-    pipelines: Iterable[Pipeline], *, ports: RecordPorts
+    pipelines: Iterable[Pipeline], *, settings: RecordSettings, ports: RecordPorts
 ) -> tuple[int, list[Problem]]:
-    """Those beside every target, and the spare. One that is out of reach does not stop the rest."""
+    """Those beside every target, and the spare. One that is out of reach does not stop the rest.
+
+    Then the alerts and events that wait are sent.
+    """
     sinks = (process.sink for pipeline in pipelines for process in pipeline.processes)
     tables = [(sink.connection_ref, str(sink.table)) for sink in sinks]
     delivered, problems = 0, Problems()
@@ -33,4 +39,7 @@ def drain_outboxes(
             with problems.gathered(), ports.connections.discreet():
                 if outbox.has_any():
                     delivered += drain(outbox, store, ports.connections.environment.name)
-    return delivered, problems
+        ledger = Ledger(store, [], ports.connections.environment.name)
+        courier(ledger, settings, ports).flush()
+    unsent = masked(ledger.warnings, ports.connections)
+    return delivered, [*problems, *(attrs.evolve(each, severity="error") for each in unsent)]

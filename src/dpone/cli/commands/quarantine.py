@@ -125,6 +125,7 @@ def replay(
             items.append(
                 f"left, as the target has them or may have newer ones: {done['superseded']:,}"
             )
+        items += (f"warning: {each['message']} {each['fix']}" for each in done["warnings"])
         output.summary("quarantine replay", "OK" if passed else "FAILED", items, passed=passed)
     if not passed:
         raise typer.Exit(Exit.FAILED)

@@ -47,7 +47,8 @@ def list_(
         bool, typer.Option("--latest", help="Only the last run of each gate and monitor.")
     ] = False,
     origin: Annotated[
-        Literal["gate", "monitor"] | None, typer.Option(help="Only loads, or only standing tables.")
+        Literal["gate", "monitor", "replay"] | None,
+        typer.Option(help="Only loads, standing tables, or replays of quarantined rows."),
     ] = None,
     job: Annotated[str | None, typer.Option(metavar="ID", help="A workload or a task.")] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="A contract's owner.")] = None,
@@ -119,7 +120,7 @@ def prune(
 
 @app.command()
 def drain(environment: Environment = None, form: Format = "text") -> None:
-    """Deliver now the results that wait in outboxes after an outage of the store."""
+    """Deliver now the results, alerts and lineage events that wait after an outage."""
     count, errors = _service(environment).drain()
     if form == "json":
         output.document({**_upkeep("drain", count, False), **envelope(errors)})

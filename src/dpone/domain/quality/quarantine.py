@@ -8,6 +8,7 @@ import attrs
 
 from dpone.domain.authoring.process import Process, Table
 from dpone.domain.digest import fingerprint
+from dpone.domain.envelope import ErrorDocument
 from dpone.domain.loads.columns import TEXT, Column, DataType
 from dpone.domain.loads.plan import Action, Plan, TargetState
 from dpone.domain.quality.moment import aware
@@ -61,7 +62,10 @@ class QuarantineRowsDocument(HeldDocument):
 
 
 class ReplayDocument(TypedDict):
-    """Rows that are `still_failing` or `superseded` stay in the quarantine."""
+    """Rows that are `still_failing` or `superseded` stay in the quarantine.
+
+    `warnings` are about recording the replay's audit.
+    """
 
     schema: Literal["dpone.quarantine-replay.v1"]
     table: str
@@ -69,6 +73,7 @@ class ReplayDocument(TypedDict):
     still_failing: int
     superseded: int
     quality: QualityDocument | None
+    warnings: list[ErrorDocument]
 
 
 class PurgeDocument(TypedDict):

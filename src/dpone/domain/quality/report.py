@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # A load without a contract has no use for it.
 
 Status = Literal["pass", "warn", "fail", "error", "skipped", "unsupported"]
 # A gate audits the rows of a load, and a monitor a table as it stands.
-Origin = Literal["gate", "monitor"]
+Origin = Literal["gate", "monitor", "replay"]
 Row = Mapping[str, str | None]
 
 MASK = "***"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
 import attrs
@@ -38,10 +38,18 @@ class Item:
 
 @attrs.frozen
 class Delivery:
-    """All that one destination is to hear about one run. Marks record that it has heard."""
+    """All that one destination is to hear about one run. Marks record that it has heard.
+
+    It is `late` if a later run sends it.
+    """
 
     route: Route
     items: tuple[Item, ...]
+    late: bool = False
+
+    @property
+    def destination(self) -> str:
+        return _destination(self.route)
 
     @property
     def marks(self) -> list[str]:
@@ -66,6 +74,9 @@ class Delivery:
         found = [finding for finding in _WORST_FIRST if counts[finding]]
         tally = ", ".join(f"{counts[finding]:,} {finding}" for finding in found)
         lines = [*self._lines(), f"Run: {first.report['run_id']}", *filter(None, [first.link])]
+        if self.late:
+            when = first.checked_at.astimezone(UTC)
+            lines.insert(0, f"Found at {when:%Y-%m-%d %H:%M} UTC, but it could not be sent then.")
         title = f"dpone: {first.job} in {first.environment}: {tally}"
         return Alert(title, "\n".join(lines), found[0], first.link)
 
@@ -80,13 +91,13 @@ class Delivery:
             yield f"and {rest:,} more"
 
     def _mark(self, item: Item) -> str:
-        return short([_destination(self.route), item.audit.id, item.result["id"], item.finding])
+        return short([self.destination, item.audit.id, item.result["id"], item.finding])
 
     def _echo(self, item: Item) -> str:
         audit, result = item.audit, item.result
         table = audit.report["tables"].get(result["dataset"])
         place = [audit.environment, audit.contract, audit.report["connection"], table]
-        return short([_destination(self.route), place, result["id"], item.finding])
+        return short([self.destination, place, result["id"], item.finding])
 
 
 def deliveries(audits: Sequence[Audit], routes: Sequence[Route]) -> list[Delivery]:

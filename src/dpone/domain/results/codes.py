@@ -19,5 +19,13 @@ class ResultsCode(Code):
         Exit.OK,
         "Neither the store nor any outbox took a run's results.",
     )
-    ALERT_FAILED = "DPONE_ALERT_FAILED", Exit.OK, "An alert was not delivered."
-    LINEAGE_FAILED = "DPONE_LINEAGE_FAILED", Exit.OK, "A lineage event was not delivered."
+    ALERT_FAILED = (
+        "DPONE_ALERT_FAILED",
+        Exit.UNAVAILABLE,
+        "An alert was not delivered. Only `results drain` fails for it.",
+    )
+    LINEAGE_FAILED = (
+        "DPONE_LINEAGE_FAILED",
+        Exit.UNAVAILABLE,
+        "A lineage event was not delivered. Only `results drain` fails for it.",
+    )

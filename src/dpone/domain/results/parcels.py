@@ -9,15 +9,17 @@ import attrs
 
 from dpone.domain.results.audits import Audit, AuditDocument
 from dpone.domain.results.codes import ResultsCode
+from dpone.domain.results.unsent import Unsent, UnsentDocument
 
 
 class ParcelDocument(TypedDict):
-    """One row of an outbox: audits, or the marks of alerts with when each was sent."""
+    """One row of an outbox: audits, the marks of alerts with when each was sent, or unsent ones."""
 
     schema: Literal["dpone.results-parcel.v1"]
     environment: str
     audits: list[AuditDocument]
     told: dict[str, str]
+    unsent: list[UnsentDocument]
 
 
 @attrs.frozen
@@ -25,6 +27,7 @@ class Parcel:
     environment: str
     audits: tuple[Audit, ...] = ()
     told: Mapping[str, datetime] = attrs.field(factory=dict)
+    unsent: tuple[Unsent, ...] = ()
 
     def to_text(self) -> str:
         return json.dumps(
@@ -33,6 +36,7 @@ class Parcel:
                 environment=self.environment,
                 audits=[audit.to_document() for audit in self.audits],
                 told={mark: when.isoformat() for mark, when in self.told.items()},
+                unsent=[each.to_document() for each in self.unsent],
             )
         )
 
@@ -43,7 +47,8 @@ class Parcel:
             if said["schema"] == "dpone.results-parcel.v1":
                 told = {mark: datetime.fromisoformat(when) for mark, when in said["told"].items()}
                 audits = tuple(map(Audit.from_document, said["audits"]))
-                return cls(said["environment"], audits, told)
+                unsent = tuple(map(Unsent.from_document, said["unsent"]))
+                return cls(said["environment"], audits, told, unsent)
         except (ValueError, KeyError, TypeError):
             pass
         raise ResultsCode.UNAVAILABLE.error(
