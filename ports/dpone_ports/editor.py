@@ -16,4 +16,10 @@ class Editor(Protocol):
     def replace(self, data: bytes, keys: Sequence[Key], text: str) -> bytes:
         """A valid file with the word `text` as the scalar at `keys`, and every other byte kept."""
 
+    def edit(self, data: bytes, keys: Sequence[Key], value: object) -> bytes:
+        """The file with `value` at `keys`, or with nothing there if it is None.
+
+        What leads there is made, and what is left empty goes. All else is kept, comments too.
+        """
+
     def json_schema(self, model: type) -> bytes: ...

@@ -1,21 +1,23 @@
 """Writes YAML that people will go on to edit, and adds to YAML that they have edited."""
 
-import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 import attrs
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from dpone.domain import stored
 from dpone.domain.codes import ProjectCode
 from dpone.domain.connectors import Connectors
+from dpone.domain.edits import Step, steps
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.tree import Key, Map, planted
 from dpone_adapters.json_schema import schema_of
+from dpone_adapters.yaml import splices
 from dpone_adapters.yaml.parser import parse
+from dpone_adapters.yaml.writing import dump, styled
 
 
 @attrs.frozen
@@ -24,7 +26,7 @@ class YamlEditor:
 
     def render(self, document: Mapping[str, object], schema: str | None = None) -> bytes:
         hint = f"# yaml-language-server: $schema={schema}\n" if schema else ""
-        return (hint + _dump(_styled(document))).encode()
+        return (hint + dump(styled(document))).encode()
 
     def put(self, data: bytes, section: str, key: str, value: object) -> bytes:
         before = _tree(data)
@@ -45,45 +47,49 @@ class YamlEditor:
         return rewritten
 
     def replace(self, data: bytes, keys: Sequence[Key], text: str) -> bytes:
-        encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-        whole = data.decode(encoding)
-        body = whole.removeprefix("\ufeff")
-        # Only the pure parser counts its marks in characters.
-        node = next(n for n in YAML(typ="safe", pure=True).compose_all(body) if n.value)
-        for key in keys:
-            found = (value for name, value in node.value if name.value == key)
-            node = node.value[key] if isinstance(key, int) else next(found)
-        start, end = (m.index + len(whole) - len(body) for m in (node.start_mark, node.end_mark))
-        quote = node.style if node.style in ("'", '"') else ""
-        end = start + len(whole[start:end].rstrip())  # A block scalar ends after its line.
-        return f"{whole[:start]}{quote}{text}{quote}{whole[end:]}".encode(encoding)
+        whole, encoded = _decoded(data)
+        node = splices.node_at(whole, keys)
+        start, quote = node.start_mark.index, node.style if node.style in ("'", '"') else ""
+        # A block scalar ends after its line.
+        end = start + len(whole[start : node.end_mark.index].rstrip())
+        return encoded(f"{whole[:start]}{quote}{text}{quote}{whole[end:]}")
+
+    def edit(self, data: bytes, keys: Sequence[Key], value: object) -> bytes:
+        for step in steps(_tree(data), keys, value):
+            data = _taken(data, step)
+        return data
 
     def json_schema(self, model: type) -> bytes:
         return stored.to_bytes(schema_of(model, self.connectors))
+
+
+def _taken(data: bytes, step: Step) -> bytes:
+    text, encoded = _decoded(data)
+    if step.action == "remove":
+        offers = splices.removed(text, step.keys)
+    else:
+        splice = splices.added if step.action == "add" else splices.replaced
+        offers = splice(text, step.keys, step.value)
+    wanted = step.applied_to(_tree(data))
+    for offer in map(encoded, offers):
+        with suppress(DponeError):
+            if _tree(offer) == wanted:
+                return offer
+    raise ProjectCode.USAGE.error(
+        "This cannot be changed without altering something else.", fix="Change it in the YAML."
+    )
 
 
 def _tree(data: bytes) -> Map:
     return parse(data, "", ProjectCode.FILE_EXISTS)
 
 
-def _styled(value: object) -> object:
-    """Lists of scalars go on one line."""
-    if isinstance(value, Mapping):
-        return CommentedMap((key, _styled(item)) for key, item in value.items())
-    if isinstance(value, list | tuple):
-        items = CommentedSeq(map(_styled, value))
-        if not any(isinstance(item, Mapping) for item in value):
-            items.fa.set_flow_style()
-        return items
-    return value
-
-
-def _dump(document: object, indent: int = 2, sequence: int = 4, offset: int = 2) -> str:
-    yaml, text = YAML(), io.StringIO()
-    yaml.indent(mapping=indent, sequence=sequence, offset=offset)
-    yaml.width = 4096
-    yaml.dump(document, text)
-    return text.getvalue()
+def _decoded(data: bytes) -> tuple[str, Callable[[str], bytes]]:
+    """The text, and how to write another in the same encoding."""
+    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+    whole = data.decode(encoding)
+    text = whole.removeprefix("\ufeff")
+    return text, lambda new: (whole[: len(whole) - len(text)] + new).encode(encoding)
 
 
 def _inserted(data: bytes, tree: Map, section: str, entry: Mapping[str, object]) -> bytes:
@@ -101,7 +107,7 @@ def _inserted(data: bytes, tree: Map, section: str, entry: Mapping[str, object])
     siblings = tree.get(section)
     first = lines[siblings.line - 1] if isinstance(siblings, Map) else b""
     indent = len(first) - len(first.lstrip(b" ")) or 2
-    text = _dump(_styled(entry), indent, indent + 2, indent)
+    text = dump(styled(entry), indent, indent + 2, indent)
     lines[end:end] = (b" " * indent + line.encode() + newline for line in text.splitlines())
     return b"".join(lines)
 
@@ -114,7 +120,7 @@ def _rewritten(data: bytes, section: str, key: str, value: object) -> bytes:
     document = yaml.load(text)
     if not document.get(section):
         document[section] = CommentedMap()
-    document[section][key] = _styled(value)
+    document[section][key] = styled(value)
     _, sequence, offset = load_yaml_guess_indent(text)
-    written = _dump(document, 2, sequence or 2, offset or 0)
+    written = dump(document, 2, sequence or 2, offset or 0)
     return written.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
