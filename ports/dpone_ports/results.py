@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Protocol
 
+from dpone.domain.results.actions import Action
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Filter, Order, Page, Scope, StoredAudit, StoredResult
 from dpone.domain.results.unsent import Unsent
@@ -47,6 +48,14 @@ class ResultStore(Protocol):
         """When each of these marks of an alert was last kept, if ever."""
 
     def mark(self, environment: str, told: Mapping[str, datetime]) -> None: ...
+
+    def note(self, action: Action) -> None:
+        """Keep it in place of any with its id. Pruning leaves actions alone."""
+
+    def actions(
+        self, environment: str, *, limit: int, after: str | None = None, only: str | None = None
+    ) -> Page[Action]:
+        """Newest first. `only` is the id of one."""
 
     def prune(self, environment: str, before: datetime, *, dry_run: bool = False) -> int:
         """Remove an environment's older audits and marks, and count the audits."""

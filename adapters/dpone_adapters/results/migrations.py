@@ -44,6 +44,13 @@ STEPS = (
         document TEXT NOT NULL
     )
     """,
+    """
+    CREATE TABLE dpone_actions (
+        id TEXT PRIMARY KEY, environment TEXT NOT NULL, began_at BIGINT NOT NULL, who TEXT NOT NULL,
+        verb TEXT NOT NULL, subject TEXT NOT NULL, state TEXT NOT NULL, detail TEXT NOT NULL
+    );
+    CREATE UNIQUE INDEX dpone_actions_by_time ON dpone_actions (began_at, id)
+    """,
 )
 
 

@@ -42,6 +42,7 @@ _BY_TIME: Mapping[str, type] = {"a.checked_at": int, "a.id": str}
 _RESULT = {**_BY_TIME, "r.place": int}
 WORST_FIRST: tuple[Status, ...] = ("fail", "error", "warn", "unsupported", "skipped", "pass")
 NEWEST_AUDIT = Sorting(_BY_TIME)
+NEWEST_ACTION = Sorting({"began_at": int, "id": str})
 SORTINGS: Mapping[Order, Sorting] = {
     "newest": Sorting(_RESULT),
     "oldest": Sorting(_RESULT, descending=False),

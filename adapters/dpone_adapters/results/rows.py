@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, get_args
 
 from dpone.domain.quality.report import Status
+from dpone.domain.results.actions import Action
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Run, StoredAudit, StoredResult
 
@@ -25,6 +26,7 @@ RESULT = (
     f"{_RUN}, r.check_id, r.rule, r.dataset, r.column_name, r.status, r.blocking, r.dimension, "
     "r.rows_checked, r.rows_failed, r.observed, r.expected, r.message, r.samples, r.anomalous"
 )
+ACTION = "id, environment, began_at, who, verb, subject, state, detail"
 
 
 def ticks(moment: datetime) -> int:
@@ -130,6 +132,25 @@ def stored_result(row: Sequence[Any]) -> StoredResult:
         "samples": json.loads(samples) if samples else [],
         "anomalous": bool(anomalous),
     }
+
+
+def action_row(action: Action) -> dict[str, object]:
+    row = {name: value for name, value in action.items() if name != "at"}
+    return row | {"began_at": ticks(datetime.fromisoformat(action["at"]))}
+
+
+def action_of(row: Sequence[Any]) -> Action:
+    key, environment, began_at, who, verb, subject, state, detail = row
+    return Action(
+        id=key,
+        environment=environment,
+        at=moment_of(began_at).isoformat(),
+        who=who,
+        verb=verb,
+        subject=subject,
+        state=state,
+        detail=detail,
+    )
 
 
 def _run(row: Sequence[Any]) -> Run:

@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 
 import attrs
 
+from dpone.domain.results.actions import Action
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Filter, Order, Page, Scope, StoredAudit, StoredResult
 from dpone.domain.results.unsent import Unsent
@@ -14,6 +15,7 @@ from dpone_adapters.results import rows
 from dpone_adapters.results.database import Database
 from dpone_adapters.results.migrations import migrate
 from dpone_adapters.results.questions import (
+    NEWEST_ACTION,
     NEWEST_AUDIT,
     SORTINGS,
     WORST_FIRST,
@@ -137,6 +139,18 @@ class SqlResultStore:
                 "SET sent_at = excluded.sent_at WHERE excluded.sent_at > dpone_alerts.sent_at",
                 [(mark, environment, rows.ticks(when)) for mark, when in told.items()],
             )
+
+    def note(self, action: Action) -> None:
+        with self.database.writing():
+            self.database.rows("DELETE FROM dpone_actions WHERE id = ?", [action["id"]])
+            self._insert("dpone_actions", [rows.action_row(action)])
+
+    def actions(
+        self, environment: str, *, limit: int, after: str | None = None, only: str | None = None
+    ) -> Page[Action]:
+        where = Where().also("environment = ?", environment).also("id = ?", only)
+        where = where.after(after, NEWEST_ACTION)
+        return self._page(rows.ACTION, "dpone_actions", where, NEWEST_ACTION, limit, rows.action_of)
 
     def prune(self, environment: str, before: datetime, *, dry_run: bool = False) -> int:
         database, old = self.database, Where().within(Scope(environment=environment, until=before))

@@ -11,6 +11,7 @@ from dpone.domain.errors import DponeError
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check
 from dpone.domain.quality.report import QualityReport, Result, Status
+from dpone.domain.results.actions import Action
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Filter, Order, Page, Scope
 from dpone.domain.results.unsent import Unsent
@@ -190,6 +191,27 @@ class ResultStoreContract:
         store.save(audit(0))
         store.save(audit(1, "fail", origin="replay"))
         assert (_runs(store), _runs(store, latest=True)) == (["run-1", "run-0"], ["run-0"])
+
+    def test_an_action_is_kept_once_and_outlives_pruning(self, store: ResultStore) -> None:
+        first = Action(
+            id="a",
+            environment="dev",
+            at=START.isoformat(),
+            who="o'brien",
+            verb="purge",
+            subject="orders/load",
+            state="started",
+            detail="all rows",
+        )
+        ended: Action = {**first, "state": "done"}
+        later: Action = {**first, "id": "b", "at": (START + timedelta(hours=1)).isoformat()}
+        elsewhere: Action = {**first, "id": "c", "environment": "prod"}
+        for action in (first, later, ended, elsewhere):
+            store.note(action)
+        store.prune("dev", START + timedelta(days=1))
+        kept = _paged(lambda after: store.actions("dev", limit=1, after=after))
+        assert list(kept) == [later, ended]
+        assert store.actions("dev", limit=5, only="a").items == [ended]
 
     def test_pruning_takes_only_what_is_old_in_one_environment(self, store: ResultStore) -> None:
         for each in (audit(0), audit(1), attrs.evolve(audit(0.5), environment="prod")):

@@ -56,6 +56,11 @@ def read_settings(ports: ProjectPorts, name: str | None) -> tuple[ProjectFile, "
     return read_config(files.inputs, ports.compiler).value, read_environment(files, name)
 
 
+def has_environments(ports: ProjectPorts) -> bool:
+    files = _Files(Inputs(ports.files), ports)
+    return bool(_registries(files) or _folders(files))
+
+
 def read_environment(current: OpenFiles, name: str | None = None) -> "Environment":
     """Without a binding set, a `connection_ref` names an entry of the registry itself."""
     # A static check has no use for these two.

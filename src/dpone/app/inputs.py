@@ -1,6 +1,7 @@
 """Everything that one command has read, so that it can prove that none of it moved."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.limits import Limits, exceeded
@@ -58,6 +59,16 @@ class Inputs:
             _require_same(path, entries, self._list, path)
         for store, data in self._baselines:
             _require_same(store.name, data, store.read)
+
+    def still_in(self, files: FileSystem) -> bool:
+        """Whether `files`, which may be the same folder opened anew, hold all that was read."""
+        again = copy(self)
+        again._files = files
+        try:
+            again.verify()
+        except DponeError:
+            return False
+        return True
 
     def _list(self, path: str) -> Mapping[str, Kind]:
         return self._files.entries(path) or {}

@@ -34,7 +34,7 @@ def explain_workload(workload: str, query: ProjectQuery, *, ports: ProjectPorts)
         project = current.project
         project.require_sound()
         found = project.find(workload) or workload
-        return _engine(current, query).explain(project.graph, query.request, found)
+        return engine_for(current, query).explain(project.graph, query.request, found)
 
 
 def list_dimensions(query: ProjectQuery, *, ports: ProjectPorts) -> DimensionsDocument:
@@ -49,11 +49,11 @@ def select_from(current: OpenProject, query: ProjectQuery) -> SelectionReport:
     request = attrs.evolve(query.request, target=project.find(query.request.target or WHOLE))
     # A broken pipeline has unknown tags and edges, so only a bare target can do without it.
     warnings = project.require_sound(None if request.has_expressions else request.target)
-    report = _engine(current, query).select(project.graph, request)
+    report = engine_for(current, query).select(project.graph, request)
     return attrs.evolve(report, warnings=(*report.warnings, *warnings))
 
 
-def _engine(current: OpenProject, query: ProjectQuery) -> SelectionEngine:
+def engine_for(current: OpenProject, query: ProjectQuery) -> SelectionEngine:
     selectors = current.project.selectors
     if not needs_baseline(query.request, selectors):
         return SelectionEngine(selectors)

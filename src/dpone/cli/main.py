@@ -29,6 +29,7 @@ COMMANDS = {
     "test": "loads",
     "contract": "contract",
     "quarantine": "quarantine",
+    "ui": "ui",
     "airflow": "airflow",
     "init": "init",
     "state": "state",

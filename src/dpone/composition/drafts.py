@@ -13,6 +13,7 @@ from dpone.composition.project import project_ports
 from dpone.domain.codes import ProjectCode
 from dpone.domain.environments import Connection
 from dpone.domain.errors import Location, Problems
+from dpone.domain.loads.environment import Environment
 from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.lock import PosixLock
 from dpone_adapters.posix.root import PosixRoot
@@ -39,8 +40,7 @@ def profile(
     loaded = load_plugins(plugins)
     with project_ports(root, loaded) as ports:
         _, found = read_settings(ports, environment)
-    bounded = {ref: _bounded(each, request.seconds) for ref, each in found.connections.items()}
-    own = runner(attrs.evolve(found, connections=bounded), root=root, plugins=loaded)
+    own = runner(bounded(found, request.seconds), root=root, plugins=loaded)
     wired = ProfilePorts(own.connections, ports.compiler, YamlEditor({}), own.clock, within)
     return profile_table(request, ports=wired)
 
@@ -71,8 +71,13 @@ def save_drafts(folder: Path, drafts: Mapping[str, bytes]) -> None:
         draft.commit()
 
 
-def _bounded(entry: Connection, seconds: int) -> Connection:
+def bounded(environment: Environment, seconds: int) -> Environment:
     """A server should stop working when we stop waiting."""
+    connections = {ref: _bounded(each, seconds) for ref, each in environment.connections.items()}
+    return attrs.evolve(environment, connections=connections)
+
+
+def _bounded(entry: Connection, seconds: int) -> Connection:
     settings = entry.connection
     if not isinstance(settings, ServerSettings):
         return entry

@@ -15,6 +15,7 @@ from dpone.app.selection import ProjectQuery
 from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.codes import ProjectCode
 from dpone.domain.dags import layout
+from dpone.domain.dags.graph import graph_document
 from dpone.domain.dags.packs import as_written
 from dpone.domain.dags.release import Deployment, Runtime
 from dpone.domain.dags.reports import BuildReport
@@ -57,8 +58,14 @@ def build(
 
     nodes = Baseline.of(selection.graph).nodes
     state = Baseline({workload: nodes[workload] for workload in selection.selected_ids})
+    graph = graph_document(current.project.graph, current.project.selectors)
     runtime = Runtime(
-        environment.name, as_written(environment), as_written(records), request.data_root, pool
+        environment.name,
+        as_written(environment),
+        as_written(records),
+        request.data_root,
+        graph,
+        pool,
     )
     deployment = Deployment.of(shipment.release, state.to_bytes(), runtime)
     with store.held():

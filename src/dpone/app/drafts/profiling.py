@@ -13,7 +13,7 @@ from dpone.app.quality.monitor import AuditRequest, audit_contract
 from dpone.domain import wording
 from dpone.domain.authoring import process
 from dpone.domain.drafts.documents import ProfileDocument, as_id
-from dpone.domain.drafts.profile import Profile, Suggestion
+from dpone.domain.drafts.profile import Profile, Seen, Suggestion
 from dpone.domain.envelope import envelope
 from dpone.domain.errors import DponeError, Problem
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
@@ -104,6 +104,17 @@ def profile_table(request: ProfileRequest, *, ports: ProfilePorts) -> Profiled:
     errors = [r for r in unproved if r.status == "error" and r.check.rule != "schema"]
     dropped = (result.check.id for result in unproved if result.status == "fail")
     return Profiled(drafted(profile, without), profile.rows, tuple(dropped), _unproved(errors))
+
+
+def outline_table(request: ProfileRequest, *, ports: ProfilePorts) -> Profiled:
+    """A draft with the table's columns and key, and no rule that its rows suggest."""
+    one_row = attrs.evolve(request, rows=1)
+    profile = ports.within(request.seconds, lambda: _sampled(one_row, ports.connections))
+    if profile is None:
+        raise _too_slow(request)
+    bare = attrs.evolve(profile, rows=0, columns=[Seen(each.column, 0) for each in profile.columns])
+    data = ports.editor.render(bare.document())
+    return Profiled(ports.compiler.contract(data, f"{profile.name}.yaml"), 0, (), ())
 
 
 def _sampled(request: ProfileRequest, connections: Connections) -> Profile:

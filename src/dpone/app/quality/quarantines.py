@@ -46,14 +46,22 @@ class Place:
     record: Recorder = lambda _report, _job: ()
 
     def show(
-        self, pick: Pick = EVERYTHING, offset: int = 0, limit: int | None = 20
+        self,
+        pick: Pick = EVERYTHING,
+        offset: int = 0,
+        limit: int | None = 20,
+        *,
+        trusted: bool = True,
     ) -> QuarantineRowsDocument:
+        """Someone who is not `trusted` sees values only if the contract opts in to samples."""
         sink, connections = self.process.sink, self.runner.connections
         terms = terms_of(self.process, self.pipeline.contracts)
 
         def shown(column: str) -> bool:
             # With its contract gone, nothing says any more which columns were classified.
-            return bool(terms and not terms.dataset.hides(column))
+            if terms is None or terms.dataset.hides(column):
+                return False
+            return trusted or (terms.contract.samples and bool(terms.dataset.field(column)))
 
         held, rows = self.summary(pick), []
         if held["rows"]:

@@ -13,7 +13,7 @@ from dpone.domain.digest import fingerprint
 PREVIEW = "local-preview"
 RELEASES, DEPLOYMENTS = "releases", "deployments"
 MANIFEST, INDEX, SETTINGS = "release-set.json", "airflow-index.json", "deployment.json"
-STATE, SUCCESS = "selection-state.json", "_SUCCESS"
+STATE, GRAPH, SUCCESS = "selection-state.json", "graph.json", "_SUCCESS"
 SCHEME = "cache://"
 
 

@@ -8,6 +8,7 @@ import attrs
 from dpone.domain.dags import layout
 from dpone.domain.dags.checks import ShippedContractDocument
 from dpone.domain.dags.edges import PairDocument
+from dpone.domain.dags.graph import DeployedGraphDocument
 from dpone.domain.dags.layout import ArtifactDocument, DeploymentDocument, IndexDocument
 from dpone.domain.dags.packs import PackDocument
 from dpone.domain.dags.specs import DagDocument
@@ -90,6 +91,7 @@ class Runtime:
     systems: dict[str, object]
     records: dict[str, object]
     data_root: str
+    graph: DeployedGraphDocument
     pool: str | None = None
 
 
@@ -113,6 +115,7 @@ class Deployment:
         )
         files = {layout.SETTINGS: layout.encoded(settings)}
         files |= {layout.STATE: state} if state else {}
+        files |= {layout.GRAPH: layout.encoded(runtime.graph)} if runtime else {}
         base = f"{layout.SCHEME}{release.folder}/"
         manifest = _artifact(
             layout.MANIFEST, base + layout.MANIFEST, release.files[layout.MANIFEST]

@@ -1,9 +1,11 @@
 """A diagram as a picture that needs no script, font or network."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from itertools import pairwise
+
+import attrs
 
 from dpone.domain.diagrams.diagram import COLOURS, Box, Diagram, Status
 from dpone.domain.diagrams.layout import Slot, lay_out
@@ -36,7 +38,15 @@ _PAGE_STYLE = (
 )
 
 
-def svg(diagram: Diagram) -> str:
+@attrs.frozen
+class Embedding:
+    """In a page with styles and a legend of its own. A box is a link, and may have a verdict."""
+
+    link: Callable[[str], str]
+    verdicts: Mapping[str, str]
+
+
+def svg(diagram: Diagram, embedding: Embedding | None = None) -> str:
     layout = lay_out(diagram)
     longest = min(_LONGEST_LABEL, max(map(len, diagram.boxes), default=0))
     width = round(max(96, longest * _CHARACTER + 24))
@@ -48,16 +58,17 @@ def svg(diagram: Diagram) -> str:
         "</marker>"
         for name, fill in (("off", "#94a3b8"), ("on", "#2563eb"))
     )
+    top, role = (_HEADER - _MARGIN, "group") if embedding else (0, "img")
+    own = (f"<style>{_STYLE}</style>", '<rect width="100%" height="100%" fill="#fff"/>', _legend())
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="{_title(diagram)}" '
-            f'width="{canvas_width}" height="{canvas_height}" '
-            f'viewBox="0 0 {canvas_width} {canvas_height}">',
-            f"<style>{_STYLE}</style><defs>{''.join(arrows)}</defs>",
-            '<rect width="100%" height="100%" fill="#fff"/>',
-            _legend(),
+            f'<svg xmlns="http://www.w3.org/2000/svg" role="{role}" aria-label="{_title(diagram)}" '
+            f'width="{canvas_width}" height="{canvas_height - top}" '
+            f'viewBox="0 {top} {canvas_width} {canvas_height - top}">',
+            f"<defs>{''.join(arrows)}</defs>",
+            *(() if embedding else own),
             *(_edge(diagram, edge, route, width) for edge, route in layout.routes.items()),
-            *(_box(box, layout.boxes[box.id], width) for box in diagram.boxes.values()),
+            *(_box(box, layout.boxes[box.id], width, embedding) for box in diagram.boxes.values()),
             "</svg>",
         ]
     )
@@ -110,20 +121,24 @@ def _left(slot: Slot, width: int) -> int:
     return _MARGIN + slot.column * (width + _GAP)
 
 
-def _box(box: Box, slot: Slot, width: int) -> str:
+def _box(box: Box, slot: Slot, width: int, embedding: Embedding | None) -> str:
     x, y = _left(slot, width), round(_HEADER + slot.y - _HEIGHT / 2)
     fits = int((width - 24) / _CHARACTER + 0.5)
 
     def label(text: str) -> str:
         return _text(text if len(text) <= fits else text[: fits - 1] + "…")
 
-    return (
-        f'<g class="{box.status}" id="w-{_text(box.id)}">'
-        f"<title>{_text(box.id)}: {_text(box.reason or _LEGEND[box.status])}</title>"
+    title, dot = f"{box.id}: {box.reason or _LEGEND[box.status]}", ""
+    if verdict := embedding and embedding.verdicts.get(box.id):
+        title += f"; quality: {verdict}"
+        dot = f'<circle class="{_text(verdict)}" cx="{x + width - 12}" cy="{y + 32}" r="5"/>'
+    drawn = (
+        f'<g class="{box.status}" id="w-{_text(box.id)}"><title>{_text(title)}</title>'
         f'<rect x="{x}" y="{y}" width="{width}" height="{_HEIGHT}" rx="7"/>'
         f'<text x="{x + 12}" y="{y + 19}">{label(box.id)}</text>'
-        f'<text class="small" x="{x + 12}" y="{y + 35}">{label(box.domain or "")}</text></g>'
+        f'<text class="small" x="{x + 12}" y="{y + 35}">{label(box.domain or "")}</text>{dot}</g>'
     )
+    return f'<a href="{_text(embedding.link(box.id))}">{drawn}</a>' if embedding else drawn
 
 
 def _edge(diagram: Diagram, edge: Edge, route: Sequence[Slot], width: int) -> str:

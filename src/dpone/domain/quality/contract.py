@@ -154,6 +154,11 @@ class Contract:
     data: bytes = attrs.field(default=b"", eq=False, repr=False)
     notices: tuple[Problem, ...] = attrs.field(default=(), eq=False)
 
+    @property
+    def text(self) -> str:
+        wide = self.data.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return self.data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+
     def dataset(self, name: str) -> Dataset:
         return next(dataset for dataset in self.datasets if dataset.name == name)
 

@@ -29,3 +29,4 @@ class ResultsCode(Code):
         Exit.UNAVAILABLE,
         "A lineage event was not delivered. Only `results drain` fails for it.",
     )
+    TOO_MANY_ROWS = "DPONE_EXPORT_TOO_LARGE", Exit.UNSAFE, "An export would hold too many rows."

@@ -5,6 +5,12 @@ from dpone.domain.selection.graph import Direction
 from dpone.domain.selection.reasons import Reason
 
 SIDES: dict[Direction, str] = {"descendant": "downstream", "ancestor": "upstream"}
+VERDICTS = {
+    "selected": "is selected",
+    "not_matched": "is not selected: no expression reaches it",
+    "not_in_intersection": "is not selected: it is outside an intersection",
+    "excluded": "is not selected: it is excluded",
+}
 
 
 def phrase(reason: Reason) -> str:
@@ -36,3 +42,18 @@ def main_reason(reasons: tuple[Reason, ...], role: Role = "select") -> Reason:
         (reason for reason in reasons if reason.role == role),
         key=lambda reason: (reason.distance, not reason.changed),
     )
+
+
+def in_full(reason: Reason) -> str:
+    """With its whole path."""
+    if reason.kind == "named":
+        return "it is in that selector"
+    if reason.kind != "ancestor" and reason.kind != "descendant":
+        return phrase(reason)
+    changed = f", which is modified ({', '.join(reason.changed)})" if reason.changed else ""
+    path = list(reason.listed_path)
+    if reason.truncated:
+        path.insert(1, f"({reason.distance - 2:,} more)")
+    # Arrows follow the data, so the path to an ancestor is read backwards.
+    flow = " -> ".join(path if reason.kind == "descendant" else reversed(path))
+    return f"{SIDES[reason.kind]} of {reason.root}{changed}: {flow}"

@@ -25,3 +25,8 @@ class VersionCode(Code):
         "A draft lacks a dbt test that cannot be converted, or a rule that could not be proved.",
     )
     DBT_INVALID = "DPONE_DBT_FILE_INVALID", Exit.FAILED, "This is no schema.yml or manifest.json."
+    NO_FOLDER = (
+        "DPONE_CONTRACTS_READ_ONLY",
+        Exit.FAILED,
+        "The web UI was given no project to publish contracts in.",
+    )

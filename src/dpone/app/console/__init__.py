@@ -1,0 +1,1 @@
+"""What the web UI shows and does, for a project or for a deployment."""

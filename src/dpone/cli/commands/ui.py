@@ -1,0 +1,45 @@
+"""`dpone ui`."""
+
+import getpass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dpone.cli import output
+from dpone.cli.options import Format
+from dpone.cli.running import Environment
+
+app = typer.Typer()
+
+
+@app.command()
+def ui(
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65_535, metavar="N", help="The default is 8642, or any free one."),
+    ] = None,
+    environment: Environment = None,
+    form: Format = "text",
+) -> None:
+    """Serve the dashboard, the quarantines, the contract editor and the graph on this machine."""
+    from dpone.composition.console import project_console
+    from dpone.composition.project import locate
+    from dpone.domain.loads.codes import extra_missing
+
+    try:
+        from dpone.web.alone import serve
+    except ImportError as error:
+        raise extra_missing("ui", error) from None
+
+    console = project_console(locate(Path.cwd())[0], environment)
+    name = console.site.settings().environment.name
+
+    def ready(editor: str, viewer: str) -> None:
+        if form == "json":
+            output.result({"environment": name, "editor": editor, "viewer": viewer})
+        else:
+            items = [f"open: {editor}", f"read-only: {viewer}", "stop with Ctrl-C"]
+            output.summary("ui", f"serving {name}", items)
+
+    serve(console, getpass.getuser(), port, ready)

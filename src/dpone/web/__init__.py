@@ -1,0 +1,1 @@
+"""The web UI. One app runs alone, as `dpone ui`, and in Airflow's API server."""

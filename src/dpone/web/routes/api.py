@@ -1,0 +1,139 @@
+"""JSON for programs. Each answer names its schema, which is in the repository's contracts/."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import JSONResponse
+
+from dpone.app.console import dashboard
+from dpone.domain.envelope import envelope
+from dpone.domain.quality.report import Origin, Status
+from dpone.domain.results import health
+from dpone.domain.results.health import ContractListDocument, ContractTextDocument, TrendDocument
+from dpone.domain.results.queries import MAX_PAGE, Filter, Order, ResultListDocument, Scope
+from dpone.web import lanes
+from dpone.web.lanes import Ports
+from dpone.web.pages import page
+from dpone.web.parameters import Time
+
+router = APIRouter(prefix="/api")
+
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE, description="The size of a page.")]
+After = Annotated[str | None, Query(description="The `next` of the page before.")]
+
+
+async def _scope(
+    contract: Annotated[str | None, Query(description="An id, or `ID@vN` for one version.")] = None,
+    origin: Origin | None = None,
+    job: Annotated[str | None, Query(description="The workload or task that ran.")] = None,
+    run_id: str | None = None,
+    owner: str | None = None,
+    series: Annotated[str | None, Query(description="One job's audits of one table.")] = None,
+    audit: Annotated[str | None, Query(description="One contract in one run.")] = None,
+    since: Annotated[Time, Query(description="A time without a zone is in UTC.")] = None,
+    until: Annotated[Time, Query(description="This time itself is left out.")] = None,
+    latest: Annotated[bool, Query(description="Only the last audit of each series.")] = False,
+) -> Scope:
+    return Scope(
+        contract=contract,
+        origin=origin,
+        job=job,
+        run_id=run_id,
+        owner=owner,
+        series=series,
+        audit=audit,
+        since=since,
+        until=until,
+        latest=latest,
+    )
+
+
+Within = Annotated[Scope, Depends(_scope)]
+
+
+@router.get("", include_in_schema=False)
+@lanes.pages
+def reference(request: Request) -> Response:
+    return page(request, "api", paths=request.app.openapi()["paths"])
+
+
+@router.get("/contracts")
+@lanes.pages
+def contracts(
+    ports: Ports,
+    q: Annotated[str, Query(description="Words in an id, owner, job or table.")] = "",
+    only: Annotated[health.Health | None, Query(alias="health")] = None,
+    limit: Limit = 50,
+    after: Annotated[int, Query(ge=0, description="The `next` of the page before.")] = 0,
+) -> Response:
+    """Contracts with their last audits, worst first, as `dpone.contract-list.v1`."""
+    found, end = dashboard.overview(q, only, ports=ports).matching, after + limit
+    document: ContractListDocument = {
+        "schema": "dpone.contract-list.v1",
+        **envelope(),
+        "total": len(found),
+        "contracts": [each.to_document() for each in found[after:end]],
+        "next": str(end) if end < len(found) else None,
+    }
+    return JSONResponse(document)
+
+
+@router.get("/contracts/{name}")
+@lanes.pages
+def contract(
+    ports: Ports,
+    name: str,
+    version: Annotated[int | None, Query(description="The default is the latest.")] = None,
+) -> Response:
+    """One version of a contract, as `dpone.contract-text.v1`."""
+    found, numbers = dashboard.written(name, version, ports=ports)
+    document: ContractTextDocument = {
+        "schema": "dpone.contract-text.v1",
+        **envelope((), found.notices),
+        "contract": found.ref,
+        "owner": found.owner,
+        "versions": list(numbers),
+        "checks": [check.id for check in found.checks],
+        "yaml": found.text,
+    }
+    return JSONResponse(document)
+
+
+@router.get("/results")
+@lanes.pages
+def results(
+    ports: Ports,
+    scope: Within,
+    status: Annotated[list[Status] | None, Query(description="Repeatable.")] = None,
+    check: str | None = None,
+    dimension: str | None = None,
+    anomalous: bool = False,
+    order: Order = "newest",
+    limit: Limit = 50,
+    after: After = None,
+) -> Response:
+    """The result of each check, as `dpone.result-list.v1`."""
+    statuses = tuple(dict.fromkeys(status or ()))
+    only = Filter(statuses=statuses, check=check, dimension=dimension, anomalous=anomalous)
+    found = dashboard.results(scope, only, order, limit, after, ports=ports)
+    document: ResultListDocument = {
+        "schema": "dpone.result-list.v1",
+        **envelope(),
+        "results": found.items,
+        "next": found.next,
+    }
+    return JSONResponse(document)
+
+
+@router.get("/trends")
+@lanes.pages
+def trends(ports: Ports, scope: Within, limit: Limit = 50, after: After = None) -> Response:
+    """Each audit's counts, pass rate and anomalies, newest first, as `dpone.trend.v1`."""
+    found = dashboard.audits(scope, limit, after, ports=ports)
+    document: TrendDocument = {
+        "schema": "dpone.trend.v1",
+        **envelope(),
+        "points": [{**audit, "pass_rate": health.pass_rate(audit)} for audit in found.items],
+        "next": found.next,
+    }
+    return JSONResponse(document)

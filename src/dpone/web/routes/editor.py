@@ -1,0 +1,132 @@
+"""The contract editor. Its script sends the draft's text with every request."""
+
+import difflib
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from dpone.app.console import editing
+from dpone.app.console.ports import Console
+from dpone.app.drafts.profiling import ProfileRequest
+from dpone.domain.forms import rules
+from dpone.domain.forms.inputs import Kind
+from dpone.web import lanes
+from dpone.web.failures import only_editors
+from dpone.web.lanes import Ports, Who
+from dpone.web.pages import page, rendered, url
+from dpone.web.parameters import Text
+
+router = APIRouter(prefix="/editor")
+
+Keys = Annotated[tuple[int | str, ...], Field(max_length=16)]
+
+
+class Draft(BaseModel):
+    yaml: str
+
+
+class Change(Draft):
+    """Without an `action`, the text itself was edited."""
+
+    action: Literal["set", "remove", "add_rule", "add_column"] | None = None
+    keys: Keys = ()
+    kind: Kind = "text"
+    text: str = ""
+
+
+class Live(BaseModel):
+    connection: str
+    seconds: Annotated[int, Field(ge=1, le=300)] = 30
+
+
+class FromTable(Live):
+    table: Annotated[str, Field(min_length=1)]
+    profile: bool = False
+    with_values: bool = False
+
+
+class Test(Draft, Live):
+    within: Text = None
+    keys: Keys = ()
+
+
+class Submission(Draft):
+    name: Text = None
+    base: Annotated[int, Field(ge=0)] = 0
+    breaking: bool = False
+
+
+@router.get("")
+@lanes.pages
+def editor(
+    request: Request, ports: Ports, who: Who, contract: Text = None, version: int | None = None
+) -> Response:
+    if not who.editor:
+        raise only_editors()
+    start = editing.load(contract, version, ports=ports) if contract else editing.blank(ports=ports)
+    return page(
+        request,
+        "editor",
+        start=start,
+        version=version,
+        draft=editing.inspect(start.text, ports=ports),
+        kinds=rules.KINDS,
+        connections=sorted(ports.site.settings().environment.connections),
+        contracts=[] if contract else sorted(ports.shelf.versions()),
+        writable=ports.publish is not None,
+    )
+
+
+@router.post("/change")
+@lanes.pages
+def change(request: Request, ports: Ports, said: Change) -> Response:
+    text = said.yaml
+    if said.action:
+        edit = editing.Edit(said.action, said.keys, said.kind, said.text)
+        text = editing.edited(text, edit, ports=ports)
+    return _redrawn(request, editing.Start(text), ports)
+
+
+@router.post("/start")
+@lanes.trials
+def start(request: Request, ports: Ports, said: FromTable) -> Response:
+    wanted = ProfileRequest(
+        said.table.strip(), said.connection, seconds=said.seconds, with_values=said.with_values
+    )
+    return _redrawn(request, editing.from_table(wanted, profile=said.profile, ports=ports), ports)
+
+
+@router.post("/test")
+@lanes.trials
+def test(request: Request, ports: Ports, said: Test) -> Response:
+    trial = editing.Trial(said.connection, said.within, said.seconds, said.keys)
+    report = editing.try_out(said.yaml, trial, ports=ports)
+    return page(request, "trial", report=report.to_document(), tally=report.tally)
+
+
+@router.post("/review")
+@lanes.pages
+def review(request: Request, ports: Ports, said: Submission) -> Response:
+    found = editing.review(said.yaml, editing.Origin(said.name, said.base), ports=ports)
+    lines = difflib.unified_diff(found.before.splitlines(), said.yaml.splitlines(), n=2)
+    writable = ports.publish is not None
+    return page(request, "review", review=found, diff=list(lines)[2:], writable=writable)
+
+
+@router.post("/publish")
+@lanes.pages
+def publish(request: Request, ports: Ports, who: Who, said: Submission) -> Response:
+    origin = editing.Origin(said.name, said.base)
+    done = editing.publish(said.yaml, origin, who.name, breaking=said.breaking, ports=ports)
+    return JSONResponse({"next": url(request, "versions", done["subject"], done=done["id"])})
+
+
+def _redrawn(request: Request, start: editing.Start, ports: Console) -> Response:
+    draft = editing.inspect(start.text, ports=ports)
+    parts = {
+        name: rendered(request, name, draft=draft, start=start, kinds=rules.KINDS)
+        for name in ("form", "verdict")
+    }
+    return JSONResponse({"yaml": start.text, **parts})
