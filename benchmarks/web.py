@@ -15,7 +15,9 @@ from dpone_adapters.results.sqlite import sqlite_store
 from tests.web.served import Server, chromium, serving, tab
 
 WORKLOADS, ROUNDS, HELD = 1_000, 40, 100_000
-_COLUMN = "      - {{name: c{0}, logicalType: integer, required: true}}\n"
+_COLUMNS = "".join(
+    f"      - {{name: c{n}, logicalType: integer, required: true}}\n" for n in range(19)
+)
 _CONTRACT = """\
 apiVersion: v3.1.0
 kind: DataContract
@@ -25,7 +27,7 @@ status: active
 schema:
   - name: {0}
     properties:
-""" + "".join(_COLUMN.format(n).replace("{", "{{").replace("}", "}}") for n in range(19))
+"""
 _REGISTRY = """\
 schema: dpone.connection-registry.v1
 environment: dev
@@ -49,7 +51,7 @@ def project() -> Path:
     (root / "pipelines/w00000/pipeline.yaml").write_text(_GATED)
     files = {"platform/connection-registries/dev.yaml": _REGISTRY}
     for n in range(results.CONTRACTS):
-        files[f"contracts/t{n}/t{n}.v1.yaml"] = _CONTRACT.format(f"t{n}")
+        files[f"contracts/t{n}/t{n}.v1.yaml"] = _CONTRACT.format(f"t{n}") + _COLUMNS
         with (root / f"pipelines/{projects.name_of(n)}/pipeline.yaml").open("a") as pipeline:
             pipeline.write(f"quality: {{contract: t{n}@v1, on_fail: quarantine}}\n")
     for path, text in files.items():
@@ -108,7 +110,12 @@ def over_http(server: Server) -> None:
             (name, *p95(lambda address=address: client.get(address()).raise_for_status()))
             for name, address in addresses(random.Random(0)).items()
         ]
-        said = {"yaml": _CONTRACT.format("t1"), "action": "set", "keys": ["id"], "text": "t"}
+        said = {
+            "yaml": _CONTRACT.format("t1") + _COLUMNS,
+            "action": "set",
+            "keys": ["id"],
+            "text": "t",
+        }
         edit = p95(lambda: client.post("/editor/change", json=said).raise_for_status())
     table(["ms", "First", "p95"], [*rows, ("A change in the editor's form", *edit)])
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from itertools import combinations
 from xml.etree import ElementTree
@@ -114,3 +115,11 @@ def test_the_picture_never_replaces_the_baseline(flat):
         "graph", "-s", "state:unmodified", "--state", "base.json", "-o", "./base.json"
     )
     assert (result.codes, flat.read("base.json")) == (["DPONE_FILE_EXISTS"], before)
+
+
+def test_many_workloads_without_edges_do_not_make_one_tall_column(flat):
+    for number in range(40):
+        flat.add(f"w{number}")
+    drawn = flat.run("graph", "--format", "svg").stdout
+    boxes = re.findall(r'<rect x="(\d+)" y="(\d+)" width="96"', drawn)
+    assert (len(set(boxes)), len({y for _, y in boxes})) == (40, 8)

@@ -118,7 +118,7 @@ def test_no_damaged_file_is_promoted(shop, harm):
     shop.chain("a")
     made = shop.build()
     files = [path for path in (shop.root / CACHE).glob("*/**/*") if path.is_file()]
-    assert len(files) == 7
+    assert len(files) == 8
     for file in files:
         before = file.read_bytes()
         if harm == "remove" or not before:

@@ -68,7 +68,7 @@ def test_a_migration_is_whole_or_absent_and_keeps_the_rows(opener, store):
 
 def test_released_steps_and_ids_do_not_change():
     """Stores hold both, so a change to either needs a further step."""
-    assert [digest(step.encode())[-8:] for step in STEPS] == ["8709be8e", "095f75ad"]
+    assert [digest(step.encode())[-8:] for step in STEPS] == ["8709be8e", "095f75ad", "51db9381"]
     assert audit(0).id == "f8c69ffddeb8bbed92652170"
 
 

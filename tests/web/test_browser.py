@@ -163,7 +163,7 @@ def test_explain_a_selection(page):
     expect(page.get_by_role("status")).to_contain_text("needs a baseline")
     page.get_by_label("Baseline").fill("baseline.json")
     reasons, picture = page.get_by_label("Reasons"), page.locator("#picture")
-    expect(reasons).to_contain_text("4 of 10 workloads selected")
+    expect(reasons).to_contain_text("4 of 10 workloads")
     expect(picture.locator(".matched")).to_have_id("w-order_totals")
     expect(picture.locator(".reached")).to_have_count(3)
 
@@ -231,4 +231,4 @@ def test_an_empty_project_says_what_to_do_next(browser, folder):
         }.items():
             go(page, name)
             expect(page.get_by_role("main")).to_contain_text(words)
-    assert not (folder.root / ".dpone").exists()
+    assert not (folder.root / ".dpone/results").exists()

@@ -13,6 +13,8 @@ LANE_PITCH = 18
 # An edge gets a lane in each column that it passes, which on a deep graph could go quadratic.
 MAX_LANES = 20_000
 SWEEPS = 4
+# More boxes than this that have no edge go in rows under the rest, and not in one tall column.
+MAX_LOOSE, ROW = 12, 5
 
 
 @attrs.define(eq=False)
@@ -35,7 +37,12 @@ class Layout:
 
 
 def lay_out(diagram: Diagram) -> Layout:
+    linked = {end for edge in diagram.edges for end in (edge.upstream, edge.downstream)}
+    loose = sorted(diagram.boxes.keys() - linked)
+    loose = loose if len(loose) > MAX_LOOSE else []
     boxes = {name: Slot(column, BOX_PITCH) for name, column in _columns(diagram).items()}
+    for name in loose:
+        del boxes[name]
     columns: list[list[Slot]] = [
         [] for _ in range(1 + max((s.column for s in boxes.values()), default=0))
     ]
@@ -69,7 +76,11 @@ def lay_out(diagram: Diagram) -> Layout:
     for slot in slots:
         slot.y -= top
     height = max((slot.y + slot.pitch / 2 for slot in slots), default=0)
-    return Layout(boxes, routes, len(columns), height)
+    width = max(len(columns), ROW) if loose else len(columns)
+    for number, name in enumerate(loose):
+        row, place = divmod(number, width)
+        boxes[name] = Slot(place, BOX_PITCH, height + (row + 0.5) * BOX_PITCH)
+    return Layout(boxes, routes, width, height + -(-len(loose) // width) * BOX_PITCH)
 
 
 def _columns(diagram: Diagram) -> dict[str, int]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import attrs
 
 from dpone.domain.diagrams.diagram import COLOURS, Box, Diagram, Status
-from dpone.domain.diagrams.layout import Slot, lay_out
+from dpone.domain.diagrams.layout import Layout, Slot, lay_out
 from dpone.domain.selection.graph import Edge
 
 _MARGIN, _HEADER, _GAP, _HEIGHT = 24, 64, 56, 44
@@ -42,12 +42,13 @@ _PAGE_STYLE = (
 class Embedding:
     """In a page with styles and a legend of its own. A box is a link, and may have a verdict."""
 
+    layout: Layout
     link: Callable[[str], str]
     verdicts: Mapping[str, str]
 
 
 def svg(diagram: Diagram, embedding: Embedding | None = None) -> str:
-    layout = lay_out(diagram)
+    layout = embedding.layout if embedding else lay_out(diagram)
     longest = min(_LONGEST_LABEL, max(map(len, diagram.boxes), default=0))
     width = round(max(96, longest * _CHARACTER + 24))
     canvas_width = max(660, 2 * _MARGIN + layout.columns * (width + _GAP) - _GAP)

@@ -1,5 +1,6 @@
 """The project's graph, with a selection on it."""
 
+from functools import lru_cache
 from typing import Annotated, Literal
 from urllib.parse import quote
 
@@ -11,8 +12,11 @@ from dpone.app.console.exploring import Exploration, explore
 from dpone.app.selection import ProjectQuery
 from dpone.domain.diagrams import picture
 from dpone.domain.diagrams.diagram import Diagram
+from dpone.domain.diagrams.layout import Layout, lay_out
 from dpone.domain.errors import DponeError
 from dpone.domain.selection import phrases
+from dpone.domain.selection.engine import SelectionEngine
+from dpone.domain.selection.graph import SelectionGraph
 from dpone.domain.selection.request import SelectionRequest
 from dpone.web import lanes
 from dpone.web.failures import status_of
@@ -68,5 +72,14 @@ def graph(
 
 def _picture(found: Exploration, link: str, *, alone: bool) -> Markup:
     verdicts = {workload: audits[0]["verdict"] for workload, audits in found.quality.items()}
-    embedding = picture.Embedding(lambda workload: link + quote(workload), verdicts)
-    return Markup(picture.svg(Diagram.of(found.report, only_selected=alone), embedding))
+    diagram, graph = Diagram.of(found.report, only_selected=alone), found.report.graph
+    layout = _whole(graph) if len(diagram.boxes) == len(graph.nodes) else lay_out(diagram)
+    embedding = picture.Embedding(layout, lambda workload: link + quote(workload), verdicts)
+    return Markup(picture.svg(diagram, embedding))
+
+
+@lru_cache(1)
+def _whole(graph: SelectionGraph) -> Layout:
+    """It is the same whatever is selected."""
+    everything = SelectionEngine().select(graph, SelectionRequest(allow_empty=True))
+    return lay_out(Diagram.of(everything))

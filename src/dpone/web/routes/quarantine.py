@@ -22,6 +22,7 @@ from dpone.web.spreadsheets import as_csv
 
 router = APIRouter(prefix="/quarantine")
 PLACE = "/{workload}/{process}"
+_PAGE = 50
 
 
 class Choice(BaseModel):
@@ -71,13 +72,15 @@ def rows(
     number: PageNumber = 1,
 ) -> Response:
     place, pick = triage.place(workload, process, ports=ports), Pick(rule, run)
-    whole = place.summary(attrs.evolve(pick, rule=None))
-    paging = Paging(number, 50, whole["rules"].get(rule, 0) if rule else whole["rows"])
+    held = place.show(pick, (number - 1) * _PAGE, _PAGE, trusted=who.editor)
+    paging = Paging(number, _PAGE, held["rows"])
+    if paging.number != number:
+        held = place.show(pick, paging.offset, _PAGE, trusted=who.editor)
     return page(
         request,
         "quarantine",
-        whole=whole,
-        held=place.show(pick, paging.offset, paging.size, trusted=who.editor),
+        whole=place.summary(Pick(run_id=run)) if rule else held,
+        held=held,
         quality=place.process.quality,
         pick=pick,
         paging=paging,

@@ -2,7 +2,8 @@
 
 import { swap } from "./app.js";
 
-const SMALLEST_AT_FIRST = 0.6;
+const SMALLEST_AT_FIRST = 0.75;
+const MANY_EDGES = 150;
 const frame = () => document.getElementById("picture");
 const picture = () => frame()?.querySelector("svg");
 
@@ -46,7 +47,8 @@ function mark() {
 
 function arrange() {
   if (!picture()) return;
-  zoom(Math.max(fitting(), SMALLEST_AT_FIRST));
+  frame().classList.toggle("dense", frame().querySelectorAll("path").length > MANY_EDGES);
+  zoom(Math.min(Math.max((frame().clientWidth - 20) / picture().viewBox.baseVal.width, SMALLEST_AT_FIRST), 1));
   frame().scrollTo(0, 0);
   const first = mark() ?? frame().querySelector(".matched, .reached");
   if (first) reveal(first);
