@@ -83,6 +83,7 @@ def test_replay_a_corrected_row_and_purge_the_rest_by_keyboard(page, demo):
     with duckdb.connect(demo.root / "warehouse.duckdb") as warehouse:
         published = "SELECT order_id, currency FROM raw.orders WHERE order_id > 20000"
         assert warehouse.execute(published).fetchall() == [(20001, "EUR")]
+    assert len(demo.json("results", "list", "--origin", "replay").json["audits"]) == 1
 
     press(page, page.get_by_role("button", name="Purge all 2"))
     press(page, page.get_by_role("button", name="Delete 2 rows"))

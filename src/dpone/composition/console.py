@@ -12,6 +12,7 @@ from dpone.app.airflow.worker import Settings
 from dpone.app.console.ports import Console
 from dpone.app.console.sites import Checkout, Deployment, Site
 from dpone.app.loads.runs import Runner
+from dpone.app.quality.quarantines import Recorder
 from dpone.app.versions.publishing import PublishRequest, publish
 from dpone.composition.authoring import scaffold_ports
 from dpone.composition.deployments import folder_store
@@ -19,10 +20,8 @@ from dpone.composition.drafts import bounded
 from dpone.composition.loads import runner
 from dpone.composition.plugins import Plugins, load_plugins
 from dpone.composition.project import project_ports
-from dpone.composition.results import opened_store, record_run
-from dpone.domain.errors import Problem
+from dpone.composition.results import opened_store, recorder
 from dpone.domain.quality.contract import Contract
-from dpone.domain.quality.report import QualityReport
 from dpone.domain.versions.report import Publication
 from dpone_adapters.posix.clock import SystemClock
 from dpone_adapters.posix.deadline import within
@@ -99,17 +98,9 @@ class _Systems:
         connections = self.runner(settings).connections
         return opened_store(settings.records.results, connections, create=create)
 
-    def record(
-        self, settings: Settings, reports: Sequence[QualityReport], job: str
-    ) -> list[Problem]:
-        return record_run(
-            reports,
-            job=job,
-            settings=settings.records,
-            environment=settings.environment,
-            root=self._root(settings),
-            plugins=self.plugins,
-        )
+    def recorder(self, settings: Settings) -> Recorder:
+        root = self._root(settings)
+        return recorder(settings.records, settings.environment, root=root, plugins=self.plugins)
 
     def _root(self, settings: Settings) -> Path:
         return (self.home() / settings.data_root).resolve()

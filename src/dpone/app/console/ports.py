@@ -1,6 +1,6 @@
 """What the web UI's use cases are given."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
@@ -9,10 +9,9 @@ import attrs
 from dpone.app.airflow.worker import Settings
 from dpone.app.console.sites import Site
 from dpone.app.loads.runs import Runner
+from dpone.app.quality.quarantines import Recorder
 from dpone.app.versions.publishing import PublishRequest
-from dpone.domain.errors import Problem
 from dpone.domain.quality.contract import Contract
-from dpone.domain.quality.report import QualityReport
 from dpone.domain.results.queries import Scope
 from dpone.domain.versions.report import Publication
 from dpone_ports.clock import Clock
@@ -30,9 +29,7 @@ class Systems(Protocol):
 
     def store(self, settings: Settings, *, create: bool) -> AbstractContextManager[ResultStore]: ...
 
-    def record(
-        self, settings: Settings, reports: Sequence[QualityReport], job: str
-    ) -> list[Problem]: ...
+    def recorder(self, settings: Settings) -> Recorder: ...
 
 
 @attrs.frozen

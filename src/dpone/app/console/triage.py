@@ -64,7 +64,7 @@ def place(workload: str, process: str, *, ports: Console) -> Place:
         raise no_such_workload(workload, project.pipelines)
     pipeline, settings = project.pipelines[workload], ports.site.settings()
     runner = attrs.evolve(ports.systems.runner(settings), contracts=pipeline.contracts)
-    return Place(pipeline, pipeline.process(process), runner)
+    return Place(pipeline, pipeline.process(process), runner, ports.systems.recorder(settings))
 
 
 def replay(held: Place, pick: Pick, who: str, *, ports: Console) -> Action:
