@@ -453,3 +453,11 @@ def test_patterns_of_fixed_width_mean_what_they_say(bench):
         strict = pattern.replace("$", r"\Z")
         failing = sum(not re.search(strict, text, re.ASCII) for text in texts)
         assert found[f"p{n}"]["rows_failed"] == failing, pattern
+
+
+def test_a_sum_in_duckdb_is_a_number(house):
+    house.sql("CREATE TABLE t AS SELECT sum(range) AS n FROM range(4)")
+    bounded = "{name: n, logicalType: integer, logicalTypeOptions: {maximum: 5, multipleOf: 2}}"
+    house.write("c.yaml", odcs(bounded))
+    checks = house.json("contract", "test", "c.yaml", "--connection", "warehouse").json["checks"]
+    assert [check["status"] for check in checks] == ["pass", "fail", "pass"]

@@ -87,3 +87,11 @@ def test_a_sample_records_nothing(shop, listener):
     house = shop("warn")
     assert house.run("run", "orders", "--sample", "5", "--target", "temporary").exit == 0
     assert (runs(house), listener.posted()) == ([], [])
+
+
+def test_a_mistyped_contract_does_not_look_like_a_clean_record(shop):
+    house = shop("warn")
+    house.run("run", "orders")
+    (warning,) = house.json("results", "list", "odrers", "--status", "fail").json["warnings"]
+    assert warning["fix"] == "Did you mean `orders`?"
+    assert house.json("results", "list", "orders", "--status", "error").json["warnings"] == []

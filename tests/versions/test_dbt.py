@@ -184,3 +184,10 @@ def test_a_draft_that_was_edited_is_not_replaced(house):
         imported(house, column="tests: [unique]")
     house.append("contracts/drafts/t.yaml", "# mine\n")
     assert house.json("contract", "import-dbt", "schema.yml").codes == ["DPONE_FILE_EXISTS"]
+
+
+def test_an_ephemeral_model_has_no_table_and_gets_no_draft(house):
+    model = "{name: e, config: {materialized: ephemeral}, columns: [{name: n, tests: [not_null]}]}"
+    house.write("schema.yml", f"models: [{model}]")
+    found = house.json("contract", "import-dbt", "schema.yml").json
+    assert (found["files"], "ephemeral" in found["tests"][0]["why"]) == ([], True)

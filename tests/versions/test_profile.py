@@ -149,3 +149,19 @@ def test_off_the_main_thread_the_wait_ends_too():
         with pytest.raises(ZeroDivisionError):
             pool.submit(within, 30, lambda: 1 / 0).result()
     never.set()
+
+
+def test_a_decimal_with_more_digits_than_a_float_keeps_its_range(house):
+    wide = "123456789012345678.123456789::DECIMAL(38, 9) + range"
+    house.sql(f"CREATE TABLE t AS SELECT {wide} AS d FROM range(3)")
+    found, columns = profile(house, "t", "warehouse", "--values")
+    assert (found["dropped"], list(columns["d"]["logicalTypeOptions"])) == (
+        [],
+        ["minimum", "maximum"],
+    )
+
+
+def test_a_missing_table_is_not_blamed_on_a_process(house):
+    house.sql("SELECT 1")
+    result = house.json("contract", "profile", "ghost", "--connection", "warehouse")
+    assert result.error["fix"].startswith("Check the table's name")

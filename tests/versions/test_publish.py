@@ -36,6 +36,27 @@ def test_versions_are_numbered_and_the_same_draft_is_published_once(house):
     assert (house.read(V1), house.read(V2)) == (text(), text(top="owner: a", version=2))
 
 
+def test_a_version_goes_from_draft_to_retired(house):
+    draft = text().replace("status: active", "status: Draft")
+    house.write("data/orders.csv", "id\n1\n")
+    house.define("orders", from_file("orders.csv"), extra="quality: {contract: orders@v1}")
+
+    def said():
+        checked = house.json("check", ".").json
+        return [each["message"] for each in (*checked["errors"], *checked["warnings"])]
+
+    house.write(V1, draft)
+    assert said() == ["A process is held to `orders@v1`, whose status is `draft`."]
+    (house.root / V1).unlink()
+    assert [publish(house, draft).json["written"] for _ in range(2)] == [True, False]
+    assert (house.read(V1), said()) == (text(), [])
+    house.edit(V1, "status: active", "status: deprecated")
+    assert said() == ["A process is held to `orders@v1`, whose status is `deprecated`."]
+    house.edit(V1, "status: deprecated", "status: retired")
+    assert said() == ["`orders@v1` is retired."]
+    assert house.json("run", "orders").codes == ["DPONE_CONTRACT_RETIRED"]
+
+
 def test_a_breaking_change_needs_its_flag_and_is_recorded(house):
     publish(house, text())
     refused = publish(house, text("unique: true"))

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dpone.domain.drafts.dbt import DbtColumn, DbtTest
+import attrs
+
+from dpone.domain.drafts.dbt import DbtColumn, DbtTable, DbtTest
 from dpone.domain.errors import Location
 
 Node = Mapping[str, Any]
@@ -24,6 +26,15 @@ def text(value: object) -> str | None:
 def owner_of(node: Node) -> str | None:
     owner = (setting(node, "meta") or {}).get("owner")
     return text(owner) if isinstance(owner, str) else None
+
+
+def unless_ephemeral(node: Node, table: DbtTable) -> DbtTable:
+    if setting(node, "materialized") != "ephemeral":
+        return table
+    why = "Its model is ephemeral, so there is no table to audit."
+    return attrs.evolve(
+        table, columns=(), tests=[attrs.evolve(t, obstacle=why) for t in table.tests]
+    )
 
 
 def column_of(node: Node) -> DbtColumn:

@@ -69,7 +69,7 @@ def _table(node: Node, tests: list[DbtTest], path: str) -> DbtTable:
         *common.freshness(node.get("freshness"), node.get("loaded_at_field"), name, at),
     ]
     table = node.get("identifier") or node.get("alias") or node["name"]
-    return DbtTable(
+    described = DbtTable(
         ref,
         ".".join(filter(None, (node.get("schema"), table))),
         list(map(common.column_of, columns)),
@@ -77,6 +77,7 @@ def _table(node: Node, tests: list[DbtTest], path: str) -> DbtTable:
         text(node.get("description")),
         common.owner_of(node),
     )
+    return common.unless_ephemeral(node, described)
 
 
 def _ref(node: Node) -> tuple[str, ...]:

@@ -54,9 +54,10 @@ def _table(node: Node, ref: tuple[str, ...], physical: str, path: str) -> DbtTab
         own = _all_tests(version, f"{name}.v{version['v']}", path)
         tests += (attrs.evolve(test, obstacle=why) for test in own)
     columns = list(map(common.column_of, node.get("columns") or ()))
-    return DbtTable(
+    described = DbtTable(
         ref, physical, columns, tests, text(node.get("description")), common.owner_of(node)
     )
+    return common.unless_ephemeral(node, described)
 
 
 def _all_tests(node: Node, table: str, path: str) -> Iterator[DbtTest]:

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
-from dpone.domain.loads.columns import Column
+from dpone.domain.loads.columns import Column, DataType
 from dpone_adapters.audit.auditor import SqlAuditor
 from dpone_adapters.audit.flavour import Flavour, call, timed_out
 from dpone_adapters.duckdb import DuckDbConnection, types
@@ -20,6 +20,12 @@ from dpone_ports.endpoint import Endpoint
 _MOST_BITS = 2**27  # 16 MB for each thread.
 
 
+def _judged_as(native: Any) -> DataType:
+    """Every sum of integers is a HUGEINT, and rules about numbers must apply to it."""
+    huge = native.id in ("hugeint", "uhugeint")
+    return types.leaving(native) if huge else types.stored(native)
+
+
 class DuckDbFlavour(Flavour[DuckDbSession]):
     def describe(self, table: Table) -> Sequence[Column]:
         session = self.session
@@ -28,7 +34,7 @@ class DuckDbFlavour(Flavour[DuckDbSession]):
         with translated(session.failure):
             bound = session.connection.sql(session.sql(reads.everything(session.table(table))))
         described = zip(bound.columns, bound.types, strict=True)
-        return [Column(name, types.stored(native), str(native)) for name, native in described]
+        return [Column(name, _judged_as(native), str(native)) for name, native in described]
 
     def run(self, select: exp.Query, seconds: int) -> list[tuple[Any, ...]]:
         session, late = self.session, threading.Event()

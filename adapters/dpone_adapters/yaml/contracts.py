@@ -32,6 +32,7 @@ class ContractLoader:
             with problems.gathered():
                 if process.quality and (ref := process.quality.contract):
                     contracts[ref] = self._named(files, ref, at)
+                    contracts[ref].require_in_service(at)
                 terms_of(process, contracts, at)
         Problems(dict.fromkeys(problems)).raise_any()
         read = (SourceFile("contract", each.path, digest(each.data)) for each in contracts.values())

@@ -39,7 +39,7 @@ def check_open_project(current: OpenProject, query: ProjectQuery) -> CheckReport
     )
     attached = (project.pipelines[workload].contracts for workload in selection.selected_ids)
     for contract in {ref: each for own in attached for ref, each in own.items()}.values():
-        for problem in current.ports.compiler.lint(contract):
+        for problem in (*current.ports.compiler.lint(contract), *contract.standing()):
             (errors if problem.severity == "error" else warnings).append(problem)
     if selection.request.target is None:
         warnings += (*_stale_terms(project), *_unlisted(current))

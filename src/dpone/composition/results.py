@@ -22,6 +22,7 @@ from dpone.domain.errors import Problem
 from dpone.domain.loads.codes import extra_missing
 from dpone.domain.loads.environment import Environment
 from dpone.domain.quality.report import QualityReport
+from dpone.domain.results.audits import never_audited
 from dpone.domain.results.codes import ResultsCode
 from dpone.domain.results.queries import (
     Filter,
@@ -73,6 +74,13 @@ class ProjectResultService:
         """One entry for each check."""
         with self._store(scope, limit) as (store, here):
             return store.results(here, only or Filter(), limit=limit, order=order, after=after)
+
+    def doubts(self, contract: str) -> list[Problem]:
+        """A warning if it has no audit at all, since a typo would look like a clean record."""
+        if self.audits(Scope(contract=contract), limit=1).items:
+            return []
+        latest = self.audits(Scope(latest=True), limit=1_000).items
+        return [never_audited(contract, (audit["contract"] for audit in latest))]
 
     def prune(self, days: int | None = None, *, dry_run: bool = False) -> int:
         """Remove and count the audits that are older than `days`, or than `results.keep_days`."""

@@ -12,6 +12,7 @@ from dpone.app.loads.connections import Connections
 from dpone.app.quality.monitor import AuditRequest, audit_contract
 from dpone.domain import wording
 from dpone.domain.authoring import process
+from dpone.domain.connectors import Connector
 from dpone.domain.drafts.documents import ProfileDocument, as_id
 from dpone.domain.drafts.profile import Profile, Seen, Suggestion
 from dpone.domain.envelope import envelope
@@ -129,10 +130,29 @@ def _sampled(request: ProfileRequest, connections: Connections) -> Profile:
     else:
         table, name = process.Table(request.table), posixpath.basename(request.table).split(".")[0]
     side = process.Source(connector.name, request.connection, table, options=connector.source())
-    with connections.discreet():
-        rows, columns, key = sample(connections.source(side), Read(side, limit=request.rows))
+    try:
+        with connections.discreet():
+            rows, columns, key = sample(connections.source(side), Read(side, limit=request.rows))
+    except DponeError as error:
+        raise DponeError(*(_for_a_profile(each, connector) for each in error.problems)) from None
     name = as_id(request.name or name)
     return Profile(name, request.table, rows, columns, key, request.with_values)
+
+
+def _for_a_profile(problem: Problem, connector: Connector) -> Problem:
+    """A source's remedies are about a process, and there is none."""
+    if problem.code is LoadCode.SOURCE_FAILED and connector.dialect:
+        return attrs.evolve(
+            problem, fix="Check the table's name. Give its schema as in `raw.orders`."
+        )
+    if problem.code is LoadCode.FILE_INVALID:
+        more = "Only a pipeline has such options: load the file with one, and profile its target."
+        return (
+            attrs.evolve(problem, fix=f"{problem.fix} {more}")
+            if "set `" in problem.fix.lower()
+            else problem
+        )
+    return problem
 
 
 def _measuring(contract: Contract, columns: Sequence[str]) -> Contract:
@@ -170,7 +190,7 @@ def _unproved(errors: Sequence[Result]) -> tuple[Problem, ...]:
         VersionCode.LEFT_OUT.warning(
             f"These could not be tried on the whole table, and are left out: {ids}. "
             + errors[0].message,
-            fix="Allow more time with `--timeout`, or add them by hand.",
+            fix="Add them by hand. If the time ran out, allow more with `--timeout`.",
         ),
     )
 

@@ -9,10 +9,9 @@ from dpone.app.draft import Draft
 from dpone.app.scaffolds.workshop import ScaffoldPorts
 from dpone.app.versions.comparing import compared, name_and_number, version, versions
 from dpone.domain import wording
-from dpone.domain.digest import fingerprint
 from dpone.domain.errors import Location, Problems
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import Contract, path_of, ref_of
+from dpone.domain.quality.contract import UNRELEASED, Contract, path_of, ref_of
 from dpone.domain.tree import Key, Map, Seq
 from dpone.domain.versions import seals
 from dpone.domain.versions.codes import VersionCode
@@ -77,7 +76,7 @@ def publish(
         elif not request.dry_run:
             seal = seals.Seal(
                 file=posixpath.basename(path),
-                digest=fingerprint(_tree(data, path, ports)),
+                digest=seals.digest_of(_tree(data, path, ports)),
                 published_at=clock.now().isoformat(timespec="seconds"),
                 published_by=request.by,
                 changes=found.change_documents(),
@@ -112,7 +111,7 @@ def _require_base(base: int | None, name: str, latest: int) -> None:
 
 
 def _numbered(contract: Contract, number: int, ports: ScaffoldPorts) -> bytes:
-    """Only the version changes, and not even that where it already has this major number."""
+    """It becomes active, and gets this major number. Nothing else changes."""
     data = contract.data
     tree = _tree(data, contract.path, ports)
     places: dict[tuple[Key, ...], tuple[object, str]] = {
@@ -125,4 +124,6 @@ def _numbered(contract: Contract, number: int, ports: ScaffoldPorts) -> bytes:
     for keys, (said, wanted) in places.items():
         if str(said).removeprefix("v").partition(".")[0] != str(number):
             data = ports.editor.replace(data, keys, wanted)
+    if contract.status in UNRELEASED:
+        data = ports.editor.replace(data, ("status",), "active")
     return data

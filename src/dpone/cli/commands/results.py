@@ -92,9 +92,12 @@ def list_(
         audits = service.audits(scope, limit=limit, after=after)
         noun, items, following = "audit", list(audits.items), audits.next
         lines = list(map(_audit_line, audits.items))
+    doubts = service.doubts(contract) if contract and not items else []
     if form == "json":
-        output.result({"schema": f"dpone.{noun}-list.v1", f"{noun}s": items, "next": following})
+        listed = {"schema": f"dpone.{noun}-list.v1", f"{noun}s": items, "next": following}
+        output.result(listed, warnings=doubts)
     else:
+        output.problems(doubts)
         more = [f"for more, add: --after {following}"] if following else []
         output.summary("results list", wording.counted(len(items), noun), [*lines, *more])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from math import ceil, floor, isfinite
+from math import ceil, floor, inf, isfinite, nextafter
 
 import attrs
 
@@ -118,9 +118,14 @@ def _range(seen: Seen, ranged: bool) -> Iterator[tuple[str, float]]:
         return
     least, most = seen.ends
     if ranged and max(-least, most) < 1e30:
-        # No decimal text is exactly a binary float.
-        exact = seen.column.type.kind != "float"
-        yield from _named((least, most) if exact else (floor(least), ceil(most)))
+        # No decimal text is exactly a binary float, and a float holds 15 digits of a decimal.
+        kind = seen.column.type.kind
+        if kind == "decimal" and any(
+            float(f"{end:.15g}") != end or abs(end) >= 1e15 for end in seen.ends
+        ):
+            yield from _named((floor(nextafter(least, -inf)), ceil(nextafter(most, inf))))
+        else:
+            yield from _named((floor(least), ceil(most)) if kind == "float" else (least, most))
     elif least >= 0:
         yield "minimum", 0
 

@@ -10,6 +10,7 @@ class QualityCode(Code):
         Exit.FAILED,
         "A contract or a gate is not valid, or does not describe the table that it is attached to.",
     )
+    RETIRED = "DPONE_CONTRACT_RETIRED", Exit.FAILED, "A process is held to a retired contract."
     NOTICE = (
         "DPONE_CONTRACT_NOTICE",
         Exit.OK,

@@ -16,6 +16,7 @@ from dpone.domain.loads.columns import TEXT, DataType
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.rules import Test
 
+UNRELEASED = ("proposed", "draft")
 CONTRACTS = "contracts"
 REF = re.compile(r"([A-Za-z0-9][A-Za-z0-9_.-]*)@v([0-9]+)")
 
@@ -153,6 +154,25 @@ class Contract:
     path: str = attrs.field(default="", eq=False)
     data: bytes = attrs.field(default=b"", eq=False, repr=False)
     notices: tuple[Problem, ...] = attrs.field(default=(), eq=False)
+    status: str = attrs.field(default="active", eq=False)
+
+    def require_in_service(self, at: Location | None) -> None:
+        if self.status == "retired":
+            raise QualityCode.RETIRED.error(
+                f"`{self.ref}` is retired.", fix="Hold the process to a later version.", at=at
+            )
+
+    def standing(self) -> list[Problem]:
+        """What those who hold a process to it should know of its status."""
+        if self.status not in (*UNRELEASED, "deprecated"):
+            return []
+        fix = (
+            "Publish it, or make it `active`."
+            if self.status in UNRELEASED
+            else "Move to a later version."
+        )
+        cause = f"A process is held to `{self.ref}`, whose status is `{self.status}`."
+        return [QualityCode.NOTICE.warning(cause, fix=fix, at=Location(self.path))]
 
     @property
     def text(self) -> str:

@@ -213,6 +213,7 @@ class ContractFile(Open):
     dataset: str | None = None
     owner: str | None = None
     samples: bool = False
+    status: str | None = None
     team: object = None
     custom_properties: tuple[CustomProperty, ...] = ()
     objects: tuple[SchemaObject, ...] = spelt("schema", default=())

@@ -69,6 +69,7 @@ def read_contract(
         path,
         data,
         tuple(notices),
+        (said.status or "active").lower(),
     )
 
 

@@ -7,7 +7,10 @@ from typing import Literal, Self, TypedDict
 
 import attrs
 
+from dpone.domain import wording
 from dpone.domain.digest import fingerprint
+from dpone.domain.errors import Problem
+from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.moment import aware
 from dpone.domain.quality.report import QualityDocument, QualityReport, ResultDocument, Status
 
@@ -106,6 +109,13 @@ def verdict_of(result: ResultDocument) -> Verdict:
 def contract_id(ref: str) -> str:
     name, _, version = ref.rpartition("@v")
     return name if name and version.isdigit() else ref
+
+
+def never_audited(contract: str, audited: Iterable[str]) -> Problem:
+    return QualityCode.NOT_FOUND.warning(
+        f"No audit of {wording.shown(contract)} is stored.",
+        fix=wording.choose(contract, sorted(set(map(contract_id, audited))), "Run it first."),
+    )
 
 
 def short(parts: Sequence[object]) -> str:

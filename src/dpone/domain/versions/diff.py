@@ -7,7 +7,7 @@ from typing import Literal
 import attrs
 
 from dpone.domain.quality import rules
-from dpone.domain.quality.contract import Check, Contract, Dataset, Field
+from dpone.domain.quality.contract import UNRELEASED, Check, Contract, Dataset, Field
 from dpone.domain.versions import phrases
 from dpone.domain.versions.strictness import can_stop, covers
 
@@ -42,6 +42,8 @@ def compare(old: Contract, new: Contract) -> list[Change]:
     changes += _of_checks(*([c for c in x.checks if c.dataset not in _own(x)] for x in (old, new)))
     if old.owner != new.owner:
         changes.append(Change("neutral", "owner", phrases.moved(old.owner, new.owner)))
+    if old.status != new.status and new.status not in UNRELEASED:  # Publishing makes it active.
+        changes.append(Change("neutral", "status", phrases.moved(old.status, new.status)))
     if old.samples != new.samples:
         shown = "now" if new.samples else "no longer"
         effect = "relaxed" if new.samples else "neutral"

@@ -17,7 +17,7 @@ class ChangeDocument(TypedDict):
 
 
 class Seal(TypedDict):
-    """`digest` covers keys and values, but not comments, layout or line ends."""
+    """`digest` covers keys and values, but not `status`, comments, layout or line ends."""
 
     file: str
     digest: str
@@ -48,10 +48,15 @@ def seals_to_bytes(seals: list[Seal]) -> bytes:
     return stored.to_bytes(SealsDocument(schema="dpone.contract-versions.v1", versions=seals))
 
 
+def digest_of(tree: Map) -> str:
+    """A version is deprecated and retired long after it was published."""
+    return fingerprint({key: value for key, value in tree.items() if key != "status"})
+
+
 def require_unedited(tree: Map, seals: list[Seal]) -> None:
     """A file that has no seal was written by hand, and its authors may change it."""
     name = posixpath.basename(tree.path)
-    if any(seal["file"] == name and seal["digest"] != fingerprint(tree) for seal in seals):
+    if any(seal["file"] == name and seal["digest"] != digest_of(tree) for seal in seals):
         raise VersionCode.EDITED.error(
             "This version was edited after it was published.",
             fix="Move the edited file elsewhere, restore this one from version control, and run "
