@@ -20,7 +20,8 @@ from dpone.domain.quality.contract import (
     mentions,
     numbered,
 )
-from dpone.domain.quality.library import DIMENSIONS, invalid, time_unit
+from dpone.domain.quality.library import DIMENSIONS
+from dpone.domain.quality.literals import invalid, time_unit
 
 OnFail = Literal["fail", "warn", "quarantine"]
 

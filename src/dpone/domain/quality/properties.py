@@ -9,7 +9,7 @@ from dpone.domain.errors import Location
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Field, LogicalType
 from dpone.domain.quality.files import EnumValue, Property, TypeOptions
-from dpone.domain.quality.library import invalid, number, pattern, value_range
+from dpone.domain.quality.literals import invalid, number, pattern, value_range
 from dpone.domain.quality.rules import Limit, Test
 from dpone.domain.tree import Tree
 

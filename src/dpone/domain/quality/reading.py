@@ -19,7 +19,8 @@ from dpone.domain.quality.files import (
     SchemaObject,
     Sla,
 )
-from dpone.domain.quality.library import DIMENSIONS, blocks, check_of, invalid, number, time_unit
+from dpone.domain.quality.library import DIMENSIONS, check_of
+from dpone.domain.quality.literals import blocks, invalid, number, time_unit
 from dpone.domain.quality.properties import field_of, implied
 from dpone.domain.tree import Key, Map, Placed
 
