@@ -6,6 +6,7 @@ import random
 import pytest
 
 from dpone_adapters.audit.sightings import Sightings
+from tests.loads.warehouse import from_file
 from tests.quality.bench import PATH, odcs, values
 from tests.quality.test_rules import ours
 
@@ -521,3 +522,15 @@ def test_gates_are_the_same_checks(duck, gate, status):
         [status],
         int(status not in ("pass", "warn")),
     )
+
+
+def test_a_word_among_numbers_stops_the_load_at_its_line(house):
+    house.write(PATH, odcs("{name: id}, {name: n, logicalType: integer}"))
+    quality = "quality: {contract: c@v1, on_fail: quarantine}"
+    house.define("t", from_file("t.csv", null_values=["-"]), extra=quality)
+    house.write("data/t.csv", "id,n\n1,5\n")
+    house.load("t")
+    house.write("data/t.csv", "id,n\n1,\n2,-\n3, 7\n4,CANARY\n")
+    result = house.json("run", "t")
+    assert (result.exit, result.error["path"], result.error["line"]) == (4, "data/t.csv", 5)
+    assert "CANARY" not in result.stdout

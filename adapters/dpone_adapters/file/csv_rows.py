@@ -7,7 +7,8 @@ from pathlib import Path
 
 import attrs
 
-from dpone.domain.errors import DponeError
+from dpone.domain.errors import DponeError, Location
+from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import TEXT, require_columns
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
@@ -135,6 +136,7 @@ class _Reader:
             stated = self.request.stated(column)
             return nothing_of(stated) if stated and stated.kind != "text" else as_it_is
         if not fits:
+            self._refuse_stray(column)
             return as_it_is
         best, separator = fits[0], self.options.decimal_separator
         rivals = self._rivals([fit.spelling for fit in fits])
@@ -152,6 +154,19 @@ class _Reader:
         if best.spelling.kind == "decimal" and not best.scale and not asked:
             return as_it_is
         return best.of(text, expected)
+
+    def _refuse_stray(self, column: str) -> None:
+        """The target would refuse the column as text, but could not say which line made it so."""
+        expected = self.request.expected.get(column)
+        own = [s.pattern for s in self._spellings(column) if expected and s.kind == expected.kind]
+        allowed = "|".join((*own, *map(re.escape, self.options.null_values)))
+        if expected and own and (found := self._line(column, rf"^(?! *({allowed}) *$).")):
+            raise LoadCode.SCHEMA_CHANGE.error(
+                f"`{column}` is {expected.kind} in the target, and this line's value is not.",
+                fix="Correct it, or list it under `null_values`. If the column is now text, run "
+                "once with `--full-refresh`.",
+                at=Location(found[0].file.shown, found[1]),
+            )
 
     def _ambiguous(self, column: str, what: str, fix: str, pattern: str) -> DponeError:
         found = self._line(column, pattern) or (next(iter(self.layouts)), 1)
