@@ -7,6 +7,7 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 import attrs
 
@@ -18,6 +19,7 @@ from dpone_adapters.posix.root import PosixRoot, unavailable, unsafe
 
 # What is on its way in or out. No reader looks here.
 _SCRATCH = ".dpone-scratch"
+_WRITERS = 16
 
 
 @attrs.frozen
@@ -78,8 +80,7 @@ class PosixReleaseStore:
                 self._make(above)
             for above, contents in by_folder.items():
                 with self._opened(above) as parent:
-                    for name, data in contents.items():
-                        write_new(name, data, parent)
+                    _write_all(contents, parent)
                     os.fsync(parent)
             self.remove(folder)
             self._move(draft, folder)
@@ -127,3 +128,11 @@ class PosixReleaseStore:
 
     def _full(self, path: str) -> str:
         return "/".join(filter(None, (self.home, path)))
+
+
+def _write_all(contents: Mapping[str, bytes], parent: int) -> None:
+    """A file system commits the syncs that wait together in one go."""
+    from concurrent.futures import ThreadPoolExecutor  # The scheduler's loader only reads.
+
+    with ThreadPoolExecutor(_WRITERS) as writers:
+        list(writers.map(partial(write_new, parent=parent), contents, contents.values()))
