@@ -4,9 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import attrs
+
+from dpone.domain.errors import DponeError
 from dpone.domain.paths import CACHE
 from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.root import PosixRoot, unavailable
+
+_LARGEST = 1024**3
 
 
 @contextmanager
@@ -35,3 +40,24 @@ def make_cache_folder(root: PosixRoot, path: str = CACHE) -> None:
     files = PosixFileSystem(root)
     if not above and files.read(f"{CACHE}/.gitignore", 0) is None:
         files.swap(f"{CACHE}/.gitignore", b"*\n", expected=None)
+
+
+@attrs.frozen
+class CacheFile:
+    """A file that only saves work. One that cannot be read or written is done without."""
+
+    root: PosixRoot
+    name: str
+
+    def read(self) -> bytes | None:
+        with suppress(DponeError):
+            return PosixFileSystem(self.root).read(f"{CACHE}/{self.name}", _LARGEST)
+        return None
+
+    def write(self, data: bytes) -> None:
+        """Whole, and with no lock: of two writers, either will do."""
+        with suppress(DponeError), opened_folder(self.root, "") as project:
+            if os.fstat(project).st_uid != os.geteuid():
+                return  # A private folder that another user made would lock the owner out.
+            make_cache_folder(self.root)
+            PosixFileSystem(self.root).swap(f"{CACHE}/{self.name}", data, expected=self.read())

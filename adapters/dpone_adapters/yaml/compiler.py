@@ -17,6 +17,7 @@ from dpone.domain.digest import digest
 from dpone.domain.errors import Code, Location, Problem, Problems
 from dpone.domain.recipes.pins import Artifact, CatalogEntry, Pin
 from dpone.domain.tree import Map, Placed
+from dpone_adapters.sql.memo import QueryMemo
 from dpone_adapters.yaml.parser import parse
 from dpone_adapters.yaml.structure import Structurer
 from dpone_ports.filesystem import Reader
@@ -31,8 +32,8 @@ T = TypeVar("T")
 
 
 class YamlCompiler:
-    def __init__(self, connectors: Connectors) -> None:
-        self._connectors = connectors
+    def __init__(self, connectors: Connectors, queries: QueryMemo | None = None) -> None:
+        self._connectors, self._queries = connectors, queries or QueryMemo()
         self._structurer = Structurer(connectors)
 
     @cached_property
@@ -75,7 +76,9 @@ class YamlCompiler:
         data = files.read(path)
         if data is None:
             return None
-        compilation = _Compilation(self._structurer, lambda: self._recipes, self._connectors, files)
+        compilation = _Compilation(
+            self._structurer, lambda: self._recipes, self._connectors, self._queries, files
+        )
         pipeline = compilation.run(path, data, domain)
         if any(process.quality for process in pipeline.processes):
             return self._contracts.attach(files, pipeline)
@@ -89,6 +92,7 @@ class _Compilation:
     structurer: Structurer
     recipes: Callable[[], "RecipeLoader"]
     connectors: Connectors
+    memo: QueryMemo
     files: Reader
     sources: dict[str, SourceFile] = attrs.field(factory=dict)
     queries: dict[str, QueryFacts] = attrs.field(factory=dict)
@@ -171,8 +175,6 @@ class _Compilation:
             )
 
     def _with_sql(self, process: Placed[Process], query: Query) -> Placed[Process]:
-        from dpone_adapters.sql.analysis import analyse  # sqlglot is slow to import
-
         source = process.value.source
         dialect = self.connectors[source.type].dialect
         if dialect is None:
@@ -182,7 +184,7 @@ class _Compilation:
         if query.sql_file:
             path, data = self._dependency("sql_file", query.sql_file, at)
             sql, at = _text(data, path), Location(path)
-        self.queries[process.value.name] = analyse(sql, dialect, at, query.reads)
+        self.queries[process.value.name] = self.memo.analyse(sql, dialect, at, query.reads)
         inline = attrs.evolve(source, query=Query(sql=sql, reads=query.reads))
         return Placed(attrs.evolve(process.value, source=inline), process.tree)
 

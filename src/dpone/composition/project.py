@@ -16,12 +16,16 @@ from dpone.domain.project.config import CONFIG
 from dpone.domain.project.snapshot import WHOLE
 from dpone.domain.selection.request import SelectionRequest
 from dpone_adapters.posix.baseline_store import PosixBaselineStore
+from dpone_adapters.posix.cache import CacheFile
 from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.locations import inside, root_above
 from dpone_adapters.posix.root import PosixRoot
+from dpone_adapters.sql.memo import QueryMemo
 from dpone_adapters.yaml.compiler import YamlCompiler
 
 StrPath = str | os.PathLike[str]
+
+_QUERIES = "queries"
 
 
 @contextmanager
@@ -29,15 +33,21 @@ def project_ports(root: Path, plugins: Plugins) -> Iterator[ProjectPorts]:
     if not os.path.lexists(root / CONFIG):
         raise no_project(str(root))
     with PosixRoot.open(root) as directory:
-        yield wired(directory, plugins)
+        file = CacheFile(directory, _QUERIES)
+        queries = QueryMemo(file.read)
+        try:
+            yield wired(directory, plugins, queries)
+        finally:
+            if learnt := queries.to_keep():
+                file.write(learnt)
 
 
-def wired(directory: PosixRoot, plugins: Plugins) -> ProjectPorts:
+def wired(directory: PosixRoot, plugins: Plugins, queries: QueryMemo | None = None) -> ProjectPorts:
     """All adapters share one open directory, so renaming its path cannot split them."""
     connectors = plugins.connectors
     return ProjectPorts(
         PosixFileSystem(directory),
-        YamlCompiler(connectors),
+        YamlCompiler(connectors, queries),
         connectors,
         partial(PosixBaselineStore, directory),
     )

@@ -8,8 +8,6 @@ from dpone.domain.authoring.process import Process
 from dpone.domain.connectors import Connectors
 from dpone.domain.errors import Location
 from dpone.domain.project.tables import TableName, Writer, identity, writers
-from dpone.domain.quality.gates import terms_of
-from dpone.domain.quality.setting import table_of
 from dpone.domain.selection.graph import Edge
 
 
@@ -59,6 +57,10 @@ def contract_edges(
 def _consulted(
     pipeline: Pipeline, process: Process, connectors: Connectors
 ) -> Iterator[tuple[TableName, str | None]]:
+    # A project without contracts has no use for these two.
+    from dpone.domain.quality.gates import terms_of
+    from dpone.domain.quality.setting import table_of
+
     sink, terms = process.sink, terms_of(process, pipeline.contracts)
     for dataset in terms.consulted() if terms else ():
         table = table_of(dataset.physical, connectors[sink.type], sink.table.schema)
