@@ -73,13 +73,13 @@ def once(argv: Sequence[object], cwd: Path, env: Mapping[str, str] | None = None
 
 
 def in_turn(
-    contenders: Mapping[str, Callable[[], Measured]], rounds: int = 5
+    contenders: Mapping[str, Callable[[], Measured]], rounds: int = 5, *, warm: bool = True
 ) -> dict[str, Measured]:
-    """The median time and highest memory of each, after a round to warm up.
+    """The median time and highest memory of each, after a round to `warm` up.
 
     They alternate, so that a slow spell of the machine falls on all of them alike.
     """
-    runs = [{name: run() for name, run in contenders.items()} for _ in range(rounds + 1)][1:]
+    runs = [{name: run() for name, run in contenders.items()} for _ in range(rounds + warm)][warm:]
     return {
         name: Measured(
             statistics.median(each[name].seconds for each in runs),

@@ -9,7 +9,7 @@ from typing import Literal
 
 from benchmarks.harness import WORK
 
-Shape = Literal["random", "chain"]
+Shape = Literal["random", "chain", "wide", "dense"]
 
 _PIPELINE = """\
 kind: dpone.flow.v1
@@ -55,7 +55,15 @@ def name_of(number: int) -> str:
 
 
 def parents_of(count: int, shape: Shape = "random") -> dict[int, list[int]]:
-    """A chain, or exactly two edges for each workload, to earlier ones drawn at random."""
+    """A chain, a fan from one root, or edges to earlier workloads drawn at random.
+
+    `random` has exactly two for each workload, and `dense` up to twenty.
+    """
+    if shape == "wide":
+        return {n: [0] if n else [] for n in range(count)}
+    if shape == "dense":
+        draw = random.Random(count)
+        return {n: sorted(draw.sample(range(n), min(n, 20))) for n in range(count)}
     if shape == "chain":
         return {n: [n - 1] if n else [] for n in range(count)}
     draw = random.Random(count)

@@ -6,7 +6,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import WORK, Measured, in_turn, once, ours, peer, table
+from benchmarks.figures import table, versus
+from benchmarks.harness import WORK, Measured, in_turn, once, ours, peer
 from benchmarks.projects import generate
 
 SELECT = ("--select", "domain:d15+")
@@ -15,7 +16,7 @@ CHECK = ("check", ".", *SELECT, "--format", "json")
 
 def main() -> None:
     beside_the_peer()
-    every_command()
+    starting()
     engine()
 
 
@@ -35,7 +36,9 @@ def beside_the_peer() -> None:
     )
     reference, same_project, _ = runs.values()
     assert selected(reference) == selected(same_project), "the two select different workloads"
+    versus("check of 1,000", "dpone 0.88", same_project.seconds, reference.seconds, 15)
     table(
+        "check",
         ["`check`", "Selected", "Seconds", "Peak MB", "Times as fast as the first row"],
         [
             [
@@ -50,28 +53,19 @@ def beside_the_peer() -> None:
     )
 
 
-def every_command() -> None:
-    projects = {
-        "20": generate(20),
-        "1,000": generate(1_000),
-        "1,000, domain-first": generate(1_000, layout="domain_first"),
-        "1,000, all SQL": generate(1_000, sql=True),
-        "Chain of 1,000": generate(1_000, shape="chain"),
-        "Chain of 10,000": generate(10_000, shape="chain"),
-    }
-    everything = ("--select", "id:w00000+")
-    commands = {
-        "`ls`": ("ls", *everything),
-        "`check`, JSON": ("check", ".", *everything, "--format", "json"),
-        "`why`": ("why", "w00000", "--select", "+tag:t1"),
-        "`graph`, HTML": ("graph", *everything, "--format", "html"),
-        "`state export`": ("state", "export"),
-    }
-    rows = []
-    for name, root in projects.items():
-        contenders = {c: partial(once, [ours(), *argv], root) for c, argv in commands.items()}
-        rows.append([name, *(f"{run.seconds:.2f}" for run in in_turn(contenders, 3).values())])
-    table(["Workloads", *commands], rows)
+def starting() -> None:
+    theirs, root, rows = peer("dpone", "dpone==0.88.0") / "dpone", generate(10), []
+    for name, argv in {
+        "--help": ["--help"],
+        "check of ten": [*CHECK[:3], "tag:daily", *CHECK[4:]],
+    }.items():
+        contenders = {each: partial(once, [each, *argv], root) for each in (theirs, ours())}
+        reference, own = in_turn(contenders).values()
+        assert argv == ["--help"] or selected(reference) == selected(own)
+        ratio = reference.seconds / own.seconds
+        rows.append([name, f"{reference.seconds:.2f}", f"{own.seconds:.3f}", f"{ratio:.1f}"])
+        versus(name, "dpone 0.88", own.seconds, reference.seconds, 10)
+    table("start-up", ["Seconds", "dpone 0.88.0", "dpone-engine", "Times as fast"], rows)
 
 
 def engine() -> None:
@@ -86,4 +80,4 @@ def engine() -> None:
         times = sorted(result["stats"]["data"])
         median, p95 = (f"{times[int(len(times) * share)] * 1000:.2f}" for share in (0.5, 0.95))
         rows.append([result["param"], result["extra_info"]["selected"], median, p95])
-    table(["Graph", "Selected", "Median ms", "p95 ms"], rows)
+    table("engine", ["Graph", "Selected", "Median ms", "p95 ms"], rows)
