@@ -2,28 +2,40 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain
 from queue import Empty, Queue
 from threading import Event, Thread
 
 import pyarrow as pa
 
-from dpone_ports.source import Rows
-
 BATCH_ROWS = 65_536
 
 
+def portions(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[Iterator[pa.RecordBatch]]:
+    """Runs of about `size` bytes, none of them empty. Each must be used up before the next."""
+    rest = iter(batches)
+
+    def portion(first: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        left = size
+        for batch in chain([first], rest):
+            yield batch
+            if (left := left - batch.nbytes) <= 0:
+                return
+
+    # A source is slowest to its first batch. Waiting for it here keeps that open to Ctrl-C.
+    return map(portion, rest)
+
+
 @contextmanager
-def relayed(rows: Rows, advanced: Callable[[int], None]) -> Iterator[pa.RecordBatchReader]:
+def relayed(
+    schema: pa.Schema, given: Iterable[pa.RecordBatch], advanced: Callable[[int], None]
+) -> Iterator[pa.RecordBatchReader]:
     """A reader whose own failure is what the block raises, however its consumer reports it."""
     failures: list[BaseException] = []
-    # A source is slowest to its first batch. Waiting for it here keeps that open to Ctrl-C.
-    rest = iter(rows.batches)
-    first = list(islice(rest, 1))
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
-            for batch in chain(first, rest):
+            for batch in given:
                 yield batch
                 advanced(batch.num_rows)
         except GeneratorExit:
@@ -33,17 +45,17 @@ def relayed(rows: Rows, advanced: Callable[[int], None]) -> Iterator[pa.RecordBa
             raise
 
     try:
-        yield pa.RecordBatchReader.from_batches(rows.schema, batches())
+        yield pa.RecordBatchReader.from_batches(schema, batches())
     finally:
         if failures:
             raise failures[0] from None
 
 
 def read_ahead(
-    batches: Iterable[pa.RecordBatch], cancel: Callable[[], None]
+    batches: Iterable[pa.RecordBatch], cancel: Callable[[], None], depth: int = 1
 ) -> Generator[pa.RecordBatch, None, None]:
-    """Read in another thread, one batch ahead. `cancel` must end a read that is under way."""
-    ready: Queue[pa.RecordBatch | BaseException | None] = Queue(1)
+    """Read in another thread, `depth` batches ahead. `cancel` must end a read under way."""
+    ready: Queue[pa.RecordBatch | BaseException | None] = Queue(depth)
     unwanted = Event()
 
     def read() -> None:

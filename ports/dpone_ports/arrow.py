@@ -58,6 +58,15 @@ def field(name: str, type_: DataType) -> pa.Field:
     return pa.field(name, arrow)
 
 
+def packed(schema: pa.Schema, *, like: pa.Schema) -> pa.Schema:
+    """`schema` with a UUID as 16 bytes wherever `like` has it so."""
+    pairs = zip(schema, like, strict=True)
+    return pa.schema(
+        pa.field(own.name, other.type) if isinstance(other.type, pa.UuidType) else own
+        for own, other in pairs
+    )
+
+
 def columns_of(schema: pa.Schema) -> list[Column]:
     return [Column(each.name, _type_of(each, each.name), str(each.type)) for each in schema]
 

@@ -51,6 +51,8 @@ def hexadecimal(array: pa.Array) -> pa.Array:
 
 def converted(array: pa.Array, field: pa.Field) -> pa.Array:
     if isinstance(array.type, pa.UuidType):
+        if array.type == field.type:
+            return array
         digits = hexadecimal(array.storage)
         parts = (
             pc.utf8_slice_codeunits(digits, *ends) for ends in pairwise((0, 8, 12, 16, 20, 32))

@@ -41,7 +41,10 @@ class Rows:
     the source has itself applied `columns`, `exclude_columns`, `custom_predicate`, `since` and
     `limit`. `key` lists columns that it guarantees unique and not NULL. `activity` is given by one
     that can see open transactions. A sink that knows the type of `shortcut` may get the same rows
-    through it instead.
+    through it instead. Rows that are not `ordered`, such as a table's, may be stored in any order.
+
+    A source leaves out `packed`. It offers a sink the same rows, to be read in place of these, with
+    each UUID that the source gave as 16 bytes left so.
     """
 
     schema: "pa.Schema"
@@ -50,6 +53,8 @@ class Rows:
     key: tuple[str, ...] = ()
     activity: Activity | None = None
     shortcut: object = None
+    ordered: bool = True
+    packed: "Rows | None" = None
 
 
 class Source(Protocol):

@@ -55,3 +55,13 @@ def test_null_does_not_become_zero(house, clickhouse):
 def test_a_target_that_an_exchange_would_get_wrong_is_refused(house, clickhouse, statements):
     clickhouse.sql(*statements)
     assert house.json("run", "it").codes == ["DPONE_LOAD_UNSUPPORTED"]
+
+
+def test_a_table_made_like_the_target_does_not_inherit_its_cursor(house, system):
+    clickhouse = system("clickhouse")
+    house.sql("CREATE TABLE s AS SELECT range * 5000 AS id FROM range(3)")
+    source = from_sql("FROM s", incremental_column="id")
+    house.define("it", source, clickhouse.sink("t", "incremental_merge", ["id"]))
+    house.load("it")
+    clickhouse.sql("CREATE TABLE u AS t", "INSERT INTO u VALUES (10000)", "EXCHANGE TABLES u AND t")
+    assert house.load("it")["rows_inserted"] == 2

@@ -57,7 +57,10 @@ class NextVersion:
         old = self._old(target.columns).where(self._staged_key)
         if plan.cursor and plan.since is not None:
             old = old.where(reads.window(plan.cursor, plan.since, session))
-        same = exp.intersect(target.incoming(self.changes), old, distinct=False)
+        new = target.incoming(self.changes)
+        if plan.cursor:
+            new = writes.not_newer(new, session.table(target.table), plan.cursor)
+        same = exp.intersect(new, old, distinct=False)
         return int(session.value(writes.count(reads.aliased(same, "same"))))
 
     def _begin(self, table: Table, partitions: list[str]) -> exp.Expr | None:

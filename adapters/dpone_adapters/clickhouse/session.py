@@ -41,7 +41,8 @@ _WRITING = {
     "insert_deduplicate": 0,
     "async_insert": 0,
     "mutations_sync": 2,
-    "min_insert_block_size_bytes": 64 * 2**20,
+    "min_insert_block_size_bytes": 32 * 2**20,
+    "max_insert_threads": 4,
     "max_table_size_to_drop": 0,
     "max_partition_size_to_drop": 0,
 }

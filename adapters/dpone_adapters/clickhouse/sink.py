@@ -31,6 +31,8 @@ from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Rows
 
 _RIGHTS = "SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE"
+# The embedded engine's default database lists no UUIDs, but names its tables' folders by them.
+_UUID = "if(empty(uuid), extract(data_paths[1], '([^/]+)/$'), toString(uuid))"
 
 
 @attrs.frozen
@@ -92,6 +94,9 @@ class ClickHouseTarget(SqlTarget[ClickHouseSession]):
     def nearest(self, type_: DataType) -> DataType:
         return TEXT if type_.kind == "time" else type_
 
+    def takes_packed(self) -> bool:
+        return self.session.embedded  # A server may be too old to know Arrow's UUID.
+
     def create(self, table: Table, columns: Sequence[Column], plan: Plan) -> None:
         session, name = self.session, self.session.name
         if not self._seen and not session.value(f"EXISTS DATABASE {name(table.schema or '')}"):
@@ -148,7 +153,7 @@ class ClickHouseTarget(SqlTarget[ClickHouseSession]):
 
     def _facts(self, table: Table) -> _Facts | None:
         for uuid, comment, engine, query, views in self.session.rows(
-            "SELECT uuid, comment, engine, create_table_query, dependencies_table "
+            f"SELECT {_UUID}, comment, engine, create_table_query, dependencies_table "
             f"FROM system.tables WHERE {self._about(table, 'name')}"
         ):
             body = query.partition(" (`")[2]

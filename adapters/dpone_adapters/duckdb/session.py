@@ -1,17 +1,21 @@
 """A connection to a DuckDB file, or to none."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
-from functools import cached_property
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import duckdb
+import pyarrow as pa
 from sqlglot import exp
 
 from dpone.domain.authoring.process import Table
+from dpone.domain.codes import ProjectCode
+from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.sql.faults import fault
@@ -25,6 +29,9 @@ _ABOUT_DATA = (
     duckdb.InvalidInputException,
     duckdb.OutOfRangeException,
 )
+_KEPT = "32MiB"
+# What the operating system said, which DuckDB passes on only as text.
+_REFUSED = "Permission denied|Read-only file system|No space left on device|quota exceeded"
 T = TypeVar("T")
 
 
@@ -37,10 +44,11 @@ class DuckDbSession(Session):
         self, connection: duckdb.DuckDBPyConnection, path: str | None, failure: LoadCode
     ) -> None:
         self.connection, self.path, self.failure = connection, path, failure
+        self.temporary: set[Table] = set()
 
     def rows(self, statement: Statement) -> list[tuple[Any, ...]]:
         with translated(self.failure):
-            return self.connection.execute(self.sql(statement)).fetchall()
+            return self.stoppably(self.sql(statement))
 
     def stoppably(self, sql: str) -> list[tuple[Any, ...]]:
         return self.watching(lambda: self.connection.execute(sql).fetchall())
@@ -56,21 +64,65 @@ class DuckDbSession(Session):
                     self.connection.interrupt()
                     wait([running], timeout=0.1)
 
+    def inserted(self, table: Table, reader: pa.RecordBatchReader) -> int:
+        insert = f"INSERT INTO {self.name(table)} SELECT * FROM _dpone_rows"
+        # A bare capsule spares DuckDB the import of pyarrow.dataset, and of pandas with it.
+        register = partial(self.connection.register, "_dpone_rows", reader.__arrow_c_stream__())
+        try:
+            with translated(self.failure):
+                self.watching(register)  # It would take a signal for a fault of the stream.
+            return int(self.value(insert))
+        finally:
+            with suppress(duckdb.Error):
+                self.connection.unregister("_dpone_rows")
+
+    @contextmanager
+    def setting(self, **values: object) -> Iterator[None]:
+        """These settings are the database's, which the rest of the process may have open too."""
+        before = self.rows(f"SELECT {', '.join(f'current_setting({name!r})' for name in values)}")
+
+        def put(*them: object) -> None:
+            pairs = zip(values, them, strict=True)
+            self.execute("; ".join(f"SET {name} = {self.text(str(to))}" for name, to in pairs))
+
+        try:
+            put(*values.values())
+            yield
+        finally:
+            with suppress(DponeError):
+                put(*before[0])
+
+    def release_memory(self) -> None:
+        """DuckDB keeps every block that it has read or written, until most of the memory is full.
+
+        A lasting limit could fail a statement. One that is lifted at once only evicts.
+        """
+        if self.path:
+            with suppress(DponeError), self.setting(memory_limit=_KEPT):
+                pass
+
     @cached_property
     def catalog(self) -> str:
         return str(self.value("SELECT current_database()"))
 
     def table(self, table: Table) -> exp.Table:
         # In full, because a schema may have the name of its file.
-        return exp.table_(table.name, table.schema or "main", self.catalog, quoted=True)
+        catalog, schema = self._place(table)
+        return exp.table_(table.name, schema, catalog, quoted=True)
 
     def about(self, table: Table, view: str, columns: str, condition: str = "true") -> list[Any]:
         """Rows of a catalog function, such as `duckdb_columns`, that concern `table`."""
+        catalog, schema = map(self.text, self._place(table))
         return self.rows(
-            f"SELECT {columns} FROM {view}() WHERE database_name = current_database() "
-            f"AND lower(schema_name) = lower({self.text(table.schema or 'main')}) "
+            f"SELECT {columns} FROM {view}() WHERE database_name = {catalog} "
+            f"AND lower(schema_name) = lower({schema}) "
             f"AND lower(table_name) = lower({self.text(table.name)}) AND {condition}"
         )
+
+    def _place(self, table: Table) -> tuple[str, str]:
+        if table in self.temporary:
+            return "temp", "main"
+        return self.catalog, table.schema or "main"
 
 
 @contextmanager
@@ -82,6 +134,9 @@ def translated(failure: LoadCode) -> Iterator[None]:
             raise KeyboardInterrupt from None
         raise
     except (duckdb.Error, OSError) as error:
+        about_file = isinstance(error, (duckdb.OperationalError, duckdb.FatalException, OSError))
+        if about_file and re.search(_REFUSED, str(error)):
+            raise fault(ProjectCode.FILE_UNAVAILABLE, "DuckDB", str(error)) from None
         # Arrow relays a fault in the middle of a stream as an OSError.
         about_data = isinstance(error, _ABOUT_DATA) or "Conversion Error" in str(error)
         raise fault(failure, "DuckDB", str(error), about_data=about_data) from None

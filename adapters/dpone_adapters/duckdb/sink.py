@@ -4,7 +4,7 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import attrs
 from sqlglot import exp
@@ -13,6 +13,7 @@ from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
 from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import Column, DataType
+from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.duckdb import DuckDbConnection, types
 from dpone_adapters.duckdb.session import DuckDbSession, path_of, reading, translated, writing
@@ -20,7 +21,7 @@ from dpone_adapters.duckdb.source import InEngine
 from dpone_adapters.posix.access import require_writable
 from dpone_adapters.sql import comments, reads, writes
 from dpone_adapters.sql.transactional import TransactionalTarget
-from dpone_adapters.streams import relayed
+from dpone_adapters.streams import portions, relayed
 from dpone_adapters.waiting import waited_for
 from dpone_ports.connectors import lazily
 from dpone_ports.endpoint import Endpoint
@@ -28,6 +29,7 @@ from dpone_ports.source import Rows
 
 # DuckDB's own lock keeps other processes out, but not other threads.
 _WRITERS: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_PORTION_BYTES = 256 * 2**20
 
 
 class DuckDbTarget(TransactionalTarget[DuckDbSession]):
@@ -60,12 +62,20 @@ class DuckDbTarget(TransactionalTarget[DuckDbSession]):
             return DataType("decimal", 38, min(type_.scale, 18))
         return type_
 
+    def takes_packed(self) -> bool:
+        return True
+
     def shortcut_columns(self, rows: Rows) -> Sequence[Column] | None:
         shortcut = self._shortcut(rows)
         return shortcut.columns if shortcut else None
 
     def create(self, table: Table, columns: Sequence[Column], plan: Plan) -> None:
         name = self.session.name
+        if plan.since is not None and table in (self.staging, self._spare):
+            # A few rows, to be written again. A temporary table is not compressed or synced.
+            self.session.temporary.add(table)
+            self.session.execute(f"CREATE TEMP TABLE {name(table)} ({self.definitions(columns)})")
+            return
         schema = f"{name(self.session.catalog)}.{name(table.schema or 'main')}"
         self.session.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
         self.session.execute(f"CREATE TABLE {name(table)} ({self.definitions(columns)})")
@@ -77,14 +87,22 @@ class DuckDbTarget(TransactionalTarget[DuckDbSession]):
                 ((count,),) = session.stoppably(f"{insert} {shortcut.sql}")
             advanced(count)
             return int(count)
-        with relayed(rows, advanced) as reader:
-            # A bare capsule spares DuckDB the import of pyarrow.dataset, and of pandas with it.
-            session.connection.register("_dpone_rows", reader.__arrow_c_stream__())
-            try:
-                with translated(session.failure):
-                    return int(session.stoppably(f"{insert} SELECT * FROM _dpone_rows")[0][0])
-            finally:
-                session.connection.unregister("_dpone_rows")
+        count = 0
+        with self._writing(ordered=rows.ordered):
+            for portion in portions(rows.batches, _PORTION_BYTES):
+                if count:
+                    session.release_memory()
+                with relayed(rows.schema, portion, advanced) as reader:
+                    count += session.inserted(self.staging, reader)
+        return count
+
+    def publish(self, plan: Plan, changes: Changes, bookmark: str | None) -> tuple[int, int]:
+        with self._writing(ordered=plan.action != "merge"):
+            return super().publish(plan, changes, bookmark)
+
+    def swap(self, plan: Plan) -> None:
+        assert self.staging not in self.session.temporary
+        super().swap(plan)
 
     def changed(self, statement: exp.Expr) -> int:
         return int(self.session.value(statement))
@@ -94,14 +112,18 @@ class DuckDbTarget(TransactionalTarget[DuckDbSession]):
         if len(self.describe(self.table)) > len(self.columns) or not self.is_bare():
             return super().merge(plan, rows)
         session, table = self.session, self.session.table(self.table)
-        tests = [writes.differs(session, self.columns)]
+        updated, doubtful, differs = 0, rows, writes.differs(session, self.columns)
         if plan.cursor:
             # Most changes show in the cursor. Only rows in the window need all their columns read.
+            moved = writes.differs(session, self.named([plan.cursor]))
+            updated = self.changed(writes.delete_matched(table, rows, plan.key, moved))
+            doubtful = writes.not_newer(rows, table, plan.cursor)
             if plan.since is not None:
-                tests = [exp.and_(*tests, reads.window(plan.cursor, plan.since, session, "old"))]
-            tests.insert(0, writes.differs(session, self.named([plan.cursor])))
-        updated = sum(self.changed(writes.delete_matched(table, rows, plan.key, t)) for t in tests)
-        new = writes.unmatched(table, rows, self.columns, plan.key)
+                differs = exp.and_(differs, reads.window(plan.cursor, plan.since, session, "old"))
+        updated += self.changed(writes.delete_matched(table, doubtful, plan.key, differs))
+        # Joined with the whole table, every staged row would be copied into a hash table.
+        unchanged = writes.matched(table, doubtful, self.named(plan.key))
+        new = writes.unmatched(unchanged, rows, self.columns, plan.key)
         return self.changed(writes.insert(table, self.columns, new)) - updated, updated
 
     def is_bare(self) -> bool:
@@ -122,6 +144,12 @@ class DuckDbTarget(TransactionalTarget[DuckDbSession]):
             text = self.session.text(comment) if comment else "NULL"
             self.session.execute(f"COMMENT ON TABLE {self.session.name(self.table)} IS {text}")
 
+    def _writing(self, *, ordered: bool) -> AbstractContextManager[None]:
+        """Each thread compresses and writes its rows as soon as it has a group of them."""
+        return self.session.setting(
+            preserve_insertion_order=ordered, write_buffer_row_group_count=1
+        )
+
     def _shortcut(self, rows: Rows) -> InEngine | None:
         found = rows.shortcut
         return (
@@ -140,11 +168,10 @@ class DuckDbSink:
         settings, lock = self.endpoint.settings, _WRITERS[path_of(self.endpoint)]
         waited_for(lambda: lock.acquire(False), settings.lock_timeout_seconds, settings.path)
         try:
-            with (
-                writing(self.endpoint) as session,
-                DuckDbTarget(session, sink.table).tidy() as target,
-            ):
-                yield target
+            with writing(self.endpoint) as session:
+                with DuckDbTarget(session, sink.table).tidy() as target:
+                    yield target
+                session.release_memory()  # Closing may rewrite the table without its deleted rows.
         finally:
             lock.release()
 

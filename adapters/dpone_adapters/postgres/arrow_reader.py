@@ -18,6 +18,7 @@ from dpone_adapters.streams import read_ahead
 from dpone_ports.batches import inexact
 
 _BATCH_BYTES = 8 * 2**20
+_BATCHES_AHEAD = 4  # The read goes on while a sink writes several at once.
 _SHAPE = "_dpone_shape_"
 # In the middle of a stream, all that is left of an error is its text.
 _CAUSES: dict[str, Code] = {
@@ -52,7 +53,8 @@ def batches(
                 with suppress(adbc.Error):
                     connection.cancel()
 
-            for batch in stack.enter_context(closing(read_ahead(_read(statement), cancel))):
+            ahead = read_ahead(_read(statement), cancel, _BATCHES_AHEAD)
+            for batch in stack.enter_context(closing(ahead)):
                 for flag, name in arrays.items():
                     if batch.column(flag).false_count:
                         raise inexact(name, "an array of several dimensions, or not counted from 1")
@@ -68,11 +70,11 @@ def _read(statement: adbc.AdbcStatement) -> Iterator[pa.RecordBatch]:
 
 
 def _value(column: Column) -> exp.Expr:
-    """The driver gives a type that it does not know as raw bytes."""
+    """The driver gives a type that it does not know as raw bytes, and prints a numeric slowly."""
     value, item = reads.column(column.name), column.type.item
     if item and item.kind in ("decimal", "uuid", "json", "other"):
         return reads.cast(value, "text[]")
-    return reads.cast(value, "text") if column.type.kind in ("uuid", "json", "other") else value
+    return reads.cast(value, "text") if column.type.kind in ("decimal", "json", "other") else value
 
 
 def _problem(text: str) -> DponeError:

@@ -59,10 +59,11 @@ class PostgresSource:
             session.execute("COMMIT")
             with closing(self._batches(select, columns)) as batches:
                 yield Rows(
-                    pa.schema(arrow.field(c.name, types.leaving(c.type)) for c in columns),
+                    pa.schema(map(_field, columns)),
                     batches,
                     narrowed=True,
                     key=key,
+                    ordered=table is None,
                     activity=activity,
                     shortcut=Passthrough(session, session.sql(select), columns, built_in),
                 )
@@ -73,6 +74,12 @@ class PostgresSource:
         from dpone_adapters.postgres.arrow_reader import batches  # A passthrough needs none of it.
 
         yield from batches(conninfo(self.endpoint, read_only=True), select, columns)
+
+
+def _field(column: Column) -> pa.Field:
+    if column.type.kind == "uuid":
+        return pa.field(column.name, pa.uuid())
+    return arrow.field(column.name, types.leaving(column.type))
 
 
 def _names(session: PostgresSession, origin: exp.Expr, table: Table | None) -> list[str]:

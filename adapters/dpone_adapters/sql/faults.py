@@ -2,6 +2,7 @@
 
 import re
 
+from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 
@@ -9,6 +10,8 @@ _FIXES: dict[Code, str] = {
     ConnectionCode.UNAVAILABLE: "Check that the server is up, and its `host` and `port`.",
     ConnectionCode.DENIED: "Check `database`, the credentials, their rights, `tls` and `ca_file`.",
     ConnectionCode.TIMEOUT: "Raise the connection's `statement_timeout_seconds`, or read less.",
+    ProjectCode.FILE_UNAVAILABLE: "Check the permissions of the file and its folder, and the free "
+    "space.",
     LoadCode.BUSY: "Let the other work end, or raise the connection's `lock_timeout_seconds`.",
     LoadCode.SOURCE_FAILED: "Correct the process's table or query. If another pipeline writes "
     "that table, run it first.",

@@ -21,7 +21,7 @@ from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
 from dpone_adapters.sql import reads, writes
 from dpone_adapters.sql.session import Session
-from dpone_ports.arrow import columns_of, field
+from dpone_ports.arrow import columns_of, field, packed
 from dpone_ports.source import Rows
 
 if TYPE_CHECKING:
@@ -71,6 +71,10 @@ class SqlTarget(ABC, Generic[S]):
     def nearest(self, type_: DataType) -> DataType:
         """What stands in for a type that the engine lacks. A value that it cannot hold fails."""
         return type_
+
+    def takes_packed(self) -> bool:
+        """Whether `fill` takes a UUID as 16 bytes, which saves printing and parsing it."""
+        return False
 
     def shortcut_columns(self, rows: Rows) -> Sequence[Column] | None:
         """The columns in the engine's own types, if it can take the shortcut of `rows`."""
@@ -138,6 +142,9 @@ class SqlTarget(ABC, Generic[S]):
 
     def stage(self, rows: Rows, advanced: Callable[[int], None]) -> int:
         schema = pa.schema(field(each.name, each.type) for each in self._arriving(rows))
+        if rows.packed and self.takes_packed():
+            rows = rows.packed
+            schema = packed(schema, like=rows.schema)
         if schema != rows.schema:  # An engine would round what does not fit; Arrow refuses it.
             from dpone_ports.batches import conformed
 

@@ -131,8 +131,22 @@ def delete_matched(
     )
 
 
+def not_newer(rows: exp.Select, table: exp.Table, cursor: str) -> exp.Select:
+    """Those of `rows` that could have the cursor of a row in `table`. Most changed ones cannot."""
+    value, newest = column(cursor), exp.select(exp.Max(this=column(cursor))).from_(table)
+    could = exp.or_(value <= newest.subquery(), value.is_(exp.null()))
+    return exp.select("*").from_(aliased(rows.copy(), "staged")).where(could)
+
+
+def matched(table: exp.Table, rows: exp.Select, key: Sequence[Column]) -> exp.Subquery:
+    """The keys in `table` that one of `rows` has."""
+    same = same_key(each.name for each in key)
+    match = exp.select("1").from_(aliased(rows.copy(), "new")).where(same)
+    return selected(key, table.as_("old", quoted=True)).where(exp.Exists(this=match)).subquery()
+
+
 def unmatched(
-    table: exp.Table, rows: exp.Select, columns: Sequence[Column], key: Sequence[str]
+    table: exp.Table | exp.Subquery, rows: exp.Select, columns: Sequence[Column], key: Sequence[str]
 ) -> exp.Select:
     match = exp.select("1").from_(table.as_("old", quoted=True)).where(same_key(key))
     return selected(columns, aliased(rows.copy(), "new")).where(~exp.Exists(this=match))

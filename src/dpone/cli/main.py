@@ -128,6 +128,8 @@ def run() -> NoReturn:
     """The entry point of the process."""
     # Loading a project allocates a great deal and frees little, so collecting early finds nothing.
     gc.set_threshold(500_000)
+    # Arrow imports NumPy where it is installed, whose idle threads would spin on every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     completion.rejoin_bash_words(os.environ)
     try:
         status = main(sys.argv[1:])

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from importlib import import_module
+from types import ModuleType
 
 from dpone.cli import output
 from dpone.domain.errors import Problem
@@ -46,10 +48,20 @@ class Bar:
         self._bar.stop()
 
 
+def _structlog() -> ModuleType:
+    """It would import most of rich, for tracebacks that are never logged here."""
+    if "rich" in sys.modules:
+        return import_module("structlog")
+    sys.modules["rich"] = None  # type: ignore[assignment]
+    try:
+        return import_module("structlog")
+    finally:
+        del sys.modules["rich"]
+
+
 class Events:
     def __init__(self) -> None:
-        import structlog
-
+        structlog = _structlog()
         self._log = self._unbound = structlog.wrap_logger(
             structlog.PrintLogger(sys.stderr),
             processors=[

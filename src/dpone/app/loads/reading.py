@@ -23,15 +23,19 @@ def as_requested(rows: Rows, request: Read) -> Rows:
             )
         names = chosen(schema.names, options.columns, options.exclude_columns)
         schema = pa.schema(map(schema.field, names))
-    schema = pa.schema(arrow.field(each.name, each.type) for each in arrow.columns_of(schema))
-    return attrs.evolve(
-        rows,
-        schema=schema,
-        batches=_batches(rows, schema, request),
-        narrowed=True,
-        key=rows.key if set(rows.key) <= set(schema.names) else (),
-        shortcut=rows.shortcut if rows.narrowed else None,
-    )
+    plain = pa.schema(arrow.field(each.name, each.type) for each in arrow.columns_of(schema))
+
+    def conforming(wanted: pa.Schema) -> Rows:
+        return attrs.evolve(
+            rows,
+            schema=wanted,
+            batches=_batches(rows, wanted, request),
+            narrowed=True,
+            key=rows.key if set(rows.key) <= set(wanted.names) else (),
+            shortcut=rows.shortcut if rows.narrowed else None,
+        )
+
+    return attrs.evolve(conforming(plain), packed=conforming(arrow.packed(plain, like=schema)))
 
 
 def _batches(rows: Rows, schema: pa.Schema, request: Read) -> Iterator[pa.RecordBatch]:
