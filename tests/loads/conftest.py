@@ -37,7 +37,7 @@ def postgres_server():
 
 @pytest.fixture(scope="session")
 def mariadb_server():
-    _needs("mariadbd", "mysql")
+    _needs("mariadbd", "asyncmy", "mysql")
     with servers.mariadb() as server:
         os.environ.update(server.variables("mysql"))
         yield server

@@ -141,6 +141,29 @@ def test_a_connect_timeout_does_not_limit_a_statement(house, server):
     assert attempt(house, changed(made.entry, connect_timeout_seconds=1), slow[made.kind]).exit == 0
 
 
+def test_a_server_that_accepts_and_says_nothing_is_given_up_on(house, server, pauses):
+    import socket
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        entry = changed(server[0].entry, port=silent.getsockname()[1], connect_timeout_seconds=1)
+        result = attempt(house, entry, "SELECT 1 AS n", "--retry-attempts", "0")
+    assert result.codes == ["DPONE_CONNECTION_UNAVAILABLE"]
+
+
+def test_mysql_takes_any_password_and_runs_inside_an_event_loop(house, system, monkeypatch):
+    import asyncio
+
+    made = system("mysql")
+    made.sql("CREATE OR REPLACE USER zoe IDENTIFIED BY 'pä€'")
+    monkeypatch.setenv("MYSQL_TEST_USER", "zoe")
+    monkeypatch.setenv("MYSQL_TEST_PASSWORD", "pä€")
+
+    async def notebook():
+        return attempt(house, changed(made.entry, database="information_schema"))
+
+    assert asyncio.run(notebook()).json["errors"] == []
+
+
 @pytest.mark.parametrize("kind", ["postgres", "mysql", "clickhouse-http"])
 def test_retries_are_bounded(house, system, kind, pauses):
     import socket

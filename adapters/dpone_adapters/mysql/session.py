@@ -1,16 +1,23 @@
 """A read-only connection to MySQL or MariaDB."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import asyncio
+import ssl
+from collections.abc import Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
-import mysql.connector
+from asyncmy.connection import Connection
+from asyncmy.cursors import SSCursor
+from asyncmy.errors import MySQLError
 from sqlglot import exp
 
-from dpone.domain.errors import Code
+from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.cursors import Value
+from dpone_adapters.mysql.types import Field
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
@@ -23,82 +30,132 @@ _ERRORS: dict[Code, tuple[int, ...]] = {
     ConnectionCode.TIMEOUT: (1969, 3024),
     LoadCode.BUSY: (1205,),
 }
+_SECONDS_TO_CLOSE = 5
+T = TypeVar("T")
+
+
+class _Loop:
+    """Runs the driver's coroutines, in a thread of its own: the caller's may have a loop already.
+
+    The driver would buffer all that arrives, so the loop stands still between calls.
+    """
+
+    def __init__(self) -> None:
+        self._loop, self._thread = asyncio.new_event_loop(), ThreadPoolExecutor(1)
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        task = self._loop.create_task(work)
+        running = self._thread.submit(self._loop.run_until_complete, task)
+        try:
+            return running.result()
+        except MySQLError as error:
+            raise _problem(error) from None
+        finally:
+            if not running.done():
+                self._loop.call_soon_threadsafe(task.cancel)
+                wait([running])
+
+    def close(self) -> None:
+        self.run(asyncio.sleep(0))  # A socket is closed one turn after its connection.
+        self._thread.shutdown()
+        self._loop.close()
 
 
 class MySqlSession(Session):
     dialect = "mysql"
 
-    def __init__(self, connection: Any) -> None:
-        self.connection = connection
+    def __init__(self, connection: Any, loop: _Loop) -> None:
+        self.connection, self._loop = connection, loop
 
     def rows(self, statement: Statement) -> list[tuple[Any, ...]]:
-        with translated(), self.connection.cursor() as cursor:
-            cursor.execute(self.sql(statement))
-            return list(cursor.fetchall()) if cursor.description else []
+        """Every value is text, or None."""
+        rows = chain.from_iterable(self.undecoded(statement, 1024))
+        return [tuple(None if cell is None else cell.decode() for cell in row) for row in rows]
 
-    def description(self, statement: Statement) -> list[tuple[Any, ...]]:
-        with translated(), self.connection.cursor() as cursor:
-            cursor.execute(self.sql(statement))
-            cursor.fetchall()
-            return list(cursor.description)
+    def undecoded(self, statement: Statement, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        """The rows as the server sends them, `size` at a time."""
+        cursor = self.connection.cursor(SSCursor)
+        self._loop.run(cursor.execute(self.sql(statement)))
+        while rows := self._loop.run(cursor.fetchmany(size)):
+            yield rows
+
+    def description(self, select: exp.Select) -> list[Field]:
+        self.execute(select.limit(0))
+        # A cursor's own description says neither what is unsigned nor what is binary.
+        return list(self.connection._result.fields)
 
     def literal(self, value: Value) -> exp.Expr:
         return super().literal(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
 
 
-@contextmanager
-def translated() -> Iterator[None]:
-    try:
-        yield
-    except mysql.connector.Error as error:
-        found = (code for code, numbers in _ERRORS.items() if error.errno in numbers)
-        about_data = (error.sqlstate or "").startswith("22")
-        code = (
-            ConnectionCode.DENIED
-            if "CERTIFICATE" in str(error)
-            else next(found, LoadCode.SOURCE_FAILED)
-        )
-        raise fault(code, "MySQL", error.msg or "", about_data=about_data) from None
+def _problem(error: MySQLError) -> DponeError:
+    number, message = error.args[0], str(error.args[-1])
+    found = (code for code, numbers in _ERRORS.items() if number in numbers)
+    code = next(found, LoadCode.SOURCE_FAILED)
+    if isinstance(error.__cause__, ssl.SSLError):
+        code = ConnectionCode.DENIED
+    about_data = (getattr(error, "sqlstate", None) or "").startswith("22")
+    return fault(code, "MySQL", message, about_data=about_data)
 
 
 @contextmanager
 def connected(endpoint: Endpoint[ServerConnection]) -> Iterator[MySqlSession]:
     settings = endpoint.settings
-    tls = settings.tls_for(settings.host)
-    verified = {
-        "ssl_ca": authorities(endpoint),
-        "ssl_verify_cert": True,
-        "ssl_verify_identity": True,
-    }
-    with translated():
-        connection = mysql.connector.connect(
-            host=settings.host,
-            port=settings.port or 3306,
-            database=settings.database,
-            user=endpoint.secrets.get("username", ""),
-            password=endpoint.secrets.get("password", ""),
-            charset="utf8mb4",
-            collation="utf8mb4_general_ci",
-            connection_timeout=settings.connect_timeout_seconds,
-            ssl_disabled=tls == "disable",
-            **(verified if tls == "verify" else {}),
-        )
+    with closing(_Loop()) as loop:
+        connection = loop.run(_connection(endpoint))
+        try:
+            session = MySqlSession(connection, loop)
+            seconds = settings.statement_timeout_seconds or 0
+            limit = f"max_execution_time = {seconds}000"
+            if "MariaDB" in session.value("SELECT version()"):
+                limit = f"max_statement_time = {seconds}"
+            # The server must wait for a slow sink.
+            session.execute(
+                f"SET time_zone = '+00:00', net_write_timeout = 86400, {limit}, "
+                f"lock_wait_timeout = {settings.lock_timeout_seconds}"
+            )
+            session.execute("START TRANSACTION READ ONLY")
+            yield session
+        finally:
+            with suppress(DponeError, OSError):
+                loop.run(asyncio.wait_for(connection.ensure_closed(), _SECONDS_TO_CLOSE))
+
+
+async def _connection(endpoint: Endpoint[ServerConnection]) -> Any:
+    settings, seconds = endpoint.settings, endpoint.settings.connect_timeout_seconds
+    connection = Connection(  # type: ignore[no-untyped-call]
+        host=settings.host,
+        port=settings.port or 3306,
+        database=settings.database,
+        user=endpoint.secrets.get("username", ""),
+        password=endpoint.secrets.get("password", "").encode(),  # Text would be sent as Latin-1.
+        charset="utf8mb4",
+        conv={},
+        use_unicode=False,
+        connect_timeout=seconds,
+        ssl=_tls(endpoint),
+        allow_public_key_retrieval=True,  # Without TLS, MySQL takes a password in no other way.
+    )
     try:
-        session = MySqlSession(connection)
-        if tls != "disable" and not session.rows("SHOW STATUS LIKE 'Ssl_cipher'")[0][1]:
-            raise fault(ConnectionCode.DENIED, "MySQL", "The server offers no TLS")
-        seconds = settings.statement_timeout_seconds or 0
-        is_maria = "MariaDB" in session.value("SELECT version()")
-        limit = (
-            f"max_statement_time = {seconds}" if is_maria else f"max_execution_time = {seconds}000"
-        )
-        # The server must wait for a slow sink.
-        session.execute(
-            f"SET time_zone = '+00:00', net_write_timeout = 86400, {limit}, "
-            f"lock_wait_timeout = {settings.lock_timeout_seconds}"
-        )
-        session.execute("START TRANSACTION READ ONLY")
-        yield session
-    finally:
-        with suppress(mysql.connector.Error):
-            connection.close()
+        # The driver's own limit does not cover a server that accepts and then says nothing.
+        await asyncio.wait_for(connection.connect(), seconds)
+    except TimeoutError:
+        raise fault(ConnectionCode.UNAVAILABLE, "MySQL", f"No answer in {seconds} s") from None
+    return connection
+
+
+def _tls(endpoint: Endpoint[ServerConnection]) -> ssl.SSLContext | None:
+    tls = endpoint.settings.tls_for(endpoint.settings.host)
+    if tls == "disable":
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if tls == "require":
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    elif not endpoint.settings.ca_file:
+        context.load_default_certs()
+    else:
+        try:
+            context.load_verify_locations(authorities(endpoint))
+        except OSError as error:
+            raise fault(ConnectionCode.DENIED, "MySQL", f"Bad `ca_file`: {error}") from None
+    return context

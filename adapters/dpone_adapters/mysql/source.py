@@ -1,6 +1,6 @@
 """Reads a table or a query of MySQL or MariaDB.
 
-The driver gives each row as undecoded bytes, and Arrow parses them by the column.
+The driver's compiled code splits rows into undecoded bytes, and Arrow parses them by the column.
 """
 
 from collections.abc import Generator, Iterator
@@ -14,7 +14,7 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.columns import DataType
 from dpone_adapters.mysql import types
-from dpone_adapters.mysql.session import MySqlSession, connected, translated
+from dpone_adapters.mysql.session import MySqlSession, connected
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql import reads
 from dpone_adapters.streams import read_ahead
@@ -35,11 +35,11 @@ class MySqlSource:
         source = request.source
         with connected(self.endpoint) as session:
             origin = reads.relation(source, session)
-            present = session.description(reads.everything(origin).limit(0))
-            names = reads.wanted(request, [each[0] for each in present])
-            described = {each[0]: each for each in present}
+            present = session.description(reads.everything(origin))
+            names = reads.wanted(request, [each.name for each in present])
+            described = {each.name: each for each in present}
             select = reads.narrowed(origin, names, request, session)
-            session.description(select.limit(0))
+            session.description(select)
             table = None if source.query else source.table
             decimals, key = _declared(session, table) if table else ({}, ())
             schema = pa.schema(
@@ -49,10 +49,10 @@ class MySqlSource:
             # In place, because MySQL may copy a derived table and drop its order.
             select.set("expressions", [types.value(described[name]) for name in names])
             size = source.options.batch_size or _BATCH_ROWS
-            identity = session.connection.connection_id
+            identity = session.connection.thread_id()
             fetched = _batches(session, session.sql(select), schema, size)
             with closing(read_ahead(fetched, lambda: self._cancel(identity))) as batches:
-                yield Rows(schema, batches, narrowed=True, key=key)
+                yield Rows(schema, batches, narrowed=True, key=key, ordered=table is None)
 
     def _cancel(self, identity: int) -> None:
         with suppress(DponeError), connected(self.endpoint) as other:
@@ -63,24 +63,25 @@ def _declared(session: MySqlSession, table: Table) -> tuple[dict[str, DataType],
     """The sizes of a table's decimals, which a result does not state, and its primary key."""
     schema = session.text(table.schema) if table.schema else "database()"
     listed = session.rows(
-        "SELECT column_name, data_type = 'decimal', numeric_precision, numeric_scale, "
-        "column_key = 'PRI' FROM information_schema.columns "
+        "SELECT column_name, data_type, numeric_precision, numeric_scale, column_key "
+        "FROM information_schema.columns "
         f"WHERE table_schema = {schema} AND table_name = {session.text(table.name)}"
     )
-    decimals = {name: DataType("decimal", *sizes) for name, exact, *sizes, _ in listed if exact}
-    return decimals, tuple(row[0] for row in listed if row[-1])
+    decimals = {
+        name: DataType("decimal", int(size), int(scale))
+        for name, kind, size, scale, _ in listed
+        if kind == "decimal"
+    }
+    return decimals, tuple(row[0] for row in listed if row[-1] == "PRI")
 
 
 def _batches(
     session: MySqlSession, sql: str, schema: pa.Schema, size: int
 ) -> Generator[pa.RecordBatch, None, None]:
-    with translated():
-        session.connection.cmd_query(sql, raw=True)
-        while session.connection.unread_result:
-            rows, _ = session.connection.get_rows(size, raw=True)
-            cells = pa.array(rows, pa.list_(pa.large_binary(), len(schema)))
-            arrays = [_parsed(pc.list_element(cells, n), field) for n, field in enumerate(schema)]
-            yield pa.RecordBatch.from_arrays(arrays, schema=schema)
+    for rows in session.undecoded(sql, size):
+        cells = pa.array(rows, pa.list_(pa.large_binary(), len(schema)))
+        arrays = [_parsed(pc.list_element(cells, n), field) for n, field in enumerate(schema)]
+        yield pa.RecordBatch.from_arrays(arrays, schema=schema)
 
 
 def _parsed(cells: pa.Array, field: pa.Field) -> pa.Array:

@@ -1,8 +1,8 @@
 """MySQL's types. One that is not listed leaves it as its text."""
 
-from typing import Any
+from typing import Protocol
 
-from mysql.connector import FieldFlag, FieldType
+from asyncmy.constants import FIELD_TYPE, FLAG
 from sqlglot import exp
 
 from dpone.domain.loads.columns import TEXT, DataType
@@ -10,38 +10,46 @@ from dpone_adapters.sql import reads
 
 _BINARY_CHARSET = 63
 _BITS = {
-    FieldType.TINY: 8,
-    FieldType.SHORT: 16,
-    FieldType.INT24: 32,
-    FieldType.LONG: 32,
-    FieldType.LONGLONG: 64,
+    FIELD_TYPE.TINY: 8,
+    FIELD_TYPE.SHORT: 16,
+    FIELD_TYPE.INT24: 32,
+    FIELD_TYPE.LONG: 32,
+    FIELD_TYPE.LONGLONG: 64,
 }
 _TYPES = {
-    FieldType.NULL: DataType("null"),
-    FieldType.BIT: DataType("integer", 64, signed=False),
-    FieldType.YEAR: DataType("integer", 16),
-    FieldType.FLOAT: DataType("float", 32),
-    FieldType.DOUBLE: DataType("float", 64),
-    FieldType.NEWDECIMAL: DataType("decimal"),
-    FieldType.DATE: DataType("date"),
-    FieldType.TIME: TEXT,  # A duration, which may be negative or last for weeks.
-    FieldType.DATETIME: DataType("timestamp", scale=6),
-    FieldType.TIMESTAMP: DataType("timestamptz", scale=6),
-    FieldType.JSON: DataType("json"),
+    FIELD_TYPE.NULL: DataType("null"),
+    FIELD_TYPE.BIT: DataType("integer", 64, signed=False),
+    FIELD_TYPE.YEAR: DataType("integer", 16),
+    FIELD_TYPE.FLOAT: DataType("float", 32),
+    FIELD_TYPE.DOUBLE: DataType("float", 64),
+    FIELD_TYPE.NEWDECIMAL: DataType("decimal"),
+    FIELD_TYPE.DATE: DataType("date"),
+    FIELD_TYPE.TIME: TEXT,  # A duration, which may be negative or last for weeks.
+    FIELD_TYPE.DATETIME: DataType("timestamp", scale=6),
+    FIELD_TYPE.TIMESTAMP: DataType("timestamptz", scale=6),
+    FIELD_TYPE.JSON: DataType("json"),
 }
 
 
-def leaving(described: tuple[Any, ...]) -> DataType:
-    """The type of one entry of a cursor's description."""
-    code, flags, charset = described[1], described[7], described[8]
+class Field(Protocol):
+    """A column of a result, as the server describes it."""
+
+    name: str
+    type_code: int
+    flags: int
+    charsetnr: int
+
+
+def leaving(field: Field) -> DataType:
+    code, flags, charset = field.type_code, field.flags, field.charsetnr
     if code in _BITS:
-        return DataType("integer", _BITS[code], signed=not flags & FieldFlag.UNSIGNED)
+        return DataType("integer", _BITS[code], signed=not flags & FLAG.UNSIGNED)
     return _TYPES.get(code) or (DataType("binary") if charset == _BINARY_CHARSET else TEXT)
 
 
-def value(described: tuple[Any, ...]) -> exp.Expr:
+def value(field: Field) -> exp.Expr:
     """A FLOAT would be sent with only six digits, and a BIT as raw bytes."""
-    column = reads.column(described[0])
-    if described[1] == FieldType.FLOAT:
+    column = reads.column(field.name)
+    if field.type_code == FIELD_TYPE.FLOAT:
         return column + exp.Literal(this="0e0", is_string=False)
-    return column + 0 if described[1] == FieldType.BIT else column
+    return column + 0 if field.type_code == FIELD_TYPE.BIT else column
