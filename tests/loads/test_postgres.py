@@ -202,3 +202,48 @@ def test_an_interrupted_load_leaves_nothing_behind(house, postgres, system, kind
     else:
         assert run.returncode == 130
     assert sink.leftovers(house.root) == []
+
+
+@pytest.fixture
+def domains(house, postgres):
+    house.sql("SELECT 1")
+    postgres.sql(
+        "CREATE DOMAIN whole AS int",
+        "CREATE DOMAIN positive AS whole CHECK (VALUE > 0)",
+        "CREATE DOMAIN code AS varchar(3)",
+        "CREATE TABLE target (id positive, v code)",
+    )
+
+    def load(kind, mode, values):
+        query = f"SELECT * FROM (VALUES {values}) AS v(id, v)"
+        side = (
+            from_sql if kind == "duckdb" else lambda sql, **more: postgres.source(query=sql, **more)
+        )
+        house.define(
+            "it", side(query, incremental_column="id"), postgres.sink("target", mode, ["id"])
+        )
+        return house.json("run", "it")
+
+    yield load
+    kept = "SELECT domain_name FROM information_schema.columns WHERE table_name = 'target'"
+    assert sorted(postgres.sql(kept)) == [("code",), ("positive",)]
+
+
+@pytest.mark.parametrize("kind", ["duckdb", "postgres"])
+@pytest.mark.parametrize("mode", ["full_refresh", "incremental_merge"])
+def test_a_column_of_a_domain_keeps_it_and_its_rules(postgres, domains, kind, mode):
+    assert domains(kind, mode, "(1, 'a')").json["errors"] == []
+    assert domains(kind, mode, "(1, 'abc'), (2, NULL)").json["errors"] == []
+    assert domains(kind, mode, "(-1, 'a')").codes == ["DPONE_LOAD_SINK_FAILED"]
+    assert "`v`" in domains(kind, mode, "(1, 'abcd')").error["message"]
+    wider = domains(kind, mode, f"({2**40}, 'a')")
+    assert (wider.exit, "domain positive" in wider.error["message"]) == (4, True)
+    assert postgres.rows("target") == [(1, "abc"), (2, None)]
+
+
+def test_a_uuid_arrives_the_same_in_every_sink(house, postgres, sink):
+    known = "00112233-4455-6677-8899-aabbccddeeff"
+    query = f"SELECT u::uuid FROM (VALUES ('{known}'), ('ff{known[2:]}'), (NULL)) AS v(u)"
+    house.define("it", postgres.source(query=query), sink.sink("copy"))
+    house.load("it")
+    assert {str(u) for (u,) in sink.rows("copy")} == {known, f"ff{known[2:]}", "None"}

@@ -9,7 +9,7 @@ from sqlglot import exp
 from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
-from dpone.domain.loads.columns import TEXT, Column, DataType
+from dpone.domain.loads.columns import TEXT, Column, DataType, widened
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.postgres import types
@@ -24,6 +24,14 @@ from dpone_ports.source import Rows
 
 # IF NOT EXISTS does not keep two loads that create the same thing from colliding.
 _IN_TURN = "SELECT pg_advisory_xact_lock(hashtextextended('dpone', 0))"
+# A column's type beneath any domains.
+_BASE = """
+WITH RECURSIVE under(type, modifier, depth) AS (
+  SELECT atttypid, atttypmod, 0
+  UNION ALL SELECT typbasetype, typtypmod, depth + 1 FROM under JOIN pg_type ON pg_type.oid = type
+  WHERE typtype = 'd')
+SELECT format_type(type, modifier) FROM under ORDER BY depth DESC LIMIT 1
+"""
 # Whatever depends on a table would be lost with it, or would stop it from being dropped.
 _IS_BARE = """
 SELECT old.relkind = 'r' AND old.relpersistence = 'p' AND NOT old.relispartition
@@ -50,6 +58,7 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
         super().__init__(session, Table(table.name, self.schema))
         self._bookmarks = Table("_dpone_bookmarks", self.schema)
         self._index = self.scratch("key")
+        self._domains: set[str] = set()
         if len(table.name.encode()) > 63:
             raise LoadCode.UNSUPPORTED.error(
                 "PostgreSQL would cut the table's name short.", fix="Use up to 63 bytes."
@@ -57,14 +66,16 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
 
     def describe(self, table: Table) -> tuple[Column, ...]:
         listed = self.session.rows(
-            "SELECT relkind IN ('r', 'p'), attname, format_type(atttypid, atttypmod), "
+            f"SELECT relkind IN ('r', 'p'), attname, ({_BASE}), format_type(atttypid, atttypmod), "
             "atthasdef OR attidentity <> '' FROM pg_attribute JOIN pg_class ON oid = attrelid "
             f"WHERE oid = {self.session.oid(table)} AND attnum > 0 AND NOT attisdropped "
             "ORDER BY attnum"
         )
         if listed and not listed[0][0]:
             raise LoadCode.UNSUPPORTED.error(f"`{table}` is no table.", fix="Load into a table.")
-        return tuple(Column(n, types.stored(t), t, automatic) for _, n, t, automatic in listed)
+        if table == self.table:
+            self._domains = {name for _, name, base, native, _ in listed if base != native}
+        return tuple(Column(name, types.stored(base), *rest) for _, name, base, *rest in listed)
 
     def native(self, type_: DataType) -> str | None:
         return types.spelt(type_)
@@ -182,6 +193,22 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
                     f"has_table_privilege({session.oid(table)}, '{right}')"
                 )
         return [right for right, test in tests.items() if session.value(f"SELECT {test}") is False]
+
+    def _stored(self, column: Column, plan: Plan) -> Column:
+        """A domain is never widened: its constraints would go with it."""
+        new = super()._stored(column, plan)
+        if plan.rebuild or new.name not in self._domains:
+            return new
+        (old,) = (each for each in self.before.columns if each.name == new.name)
+        if old.type.kind == new.type.kind == "text":
+            # COPY refuses a value that is too long, which a cast to the domain would cut.
+            return Column(new.name, old.type, types.spelt(old.type) or "text")
+        if widened(old.type, new.type) not in (old.type, None):
+            raise LoadCode.SCHEMA_CHANGE.error(
+                f"`{new.name}` is of the domain {old.native}, too narrow for {new.native}.",
+                fix="Convert it in the source, or give the target's column a wider type.",
+            )
+        return new
 
     def _has_schema(self) -> bool:
         named = f"nspname = {self.session.text(self.schema)}"
