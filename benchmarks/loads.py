@@ -1,6 +1,7 @@
-"""Loads out of PostgreSQL, beside dlt and a bare script. It starts a server of its own.
+"""Loads out of PostgreSQL and MariaDB, beside dlt and bare scripts. It starts its own servers.
 
-`python -m benchmarks.loads duckdb` measures one route, and `memory` ten times the rows.
+`python -m benchmarks.loads duckdb` measures one route, `mariadb` that source, and `memory`
+ten times the rows.
 """
 
 import json
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,13 +20,16 @@ from tests.loads import servers
 
 ROWS = 3_000_000
 ROUNDS = 3
-SINKS = ("duckdb", "postgres", "clickhouse")
+PEERS = {"duckdb": ("dlt", "bare script"), "postgres": ("dlt",), "clickhouse": ("bare script",)}
+PARTS = (*PEERS, "mariadb", "memory")
+AS_WE_RUN = {"OPENBLAS_NUM_THREADS": "1"}
 SCRIPTS = Path(__file__).parent / "load_scripts"
 DLT = (
     "dlt[duckdb,postgres,parquet]==1.31.*",
     "adbc-driver-postgresql",
     "connectorx",
     "numpy",
+    "pymysql",
     "sqlalchemy",
 )
 EVENTS = """
@@ -39,6 +43,19 @@ SELECT n::bigint AS id, (n::bigint * 7919 % 100000)::int AS customer_id,
   timestamptz '2020-01-01Z' + n * interval '1 second' AS updated_at
 FROM generate_series(1, {rows}) n
 """
+MARIADB_EVENTS = (
+    "SET PASSWORD = PASSWORD('benchmark')",
+    "CREATE DATABASE source",
+    "USE source",
+    """CREATE TABLE events (id bigint PRIMARY KEY, customer_id int, quantity smallint,
+      amount decimal(12, 2), score double, paid bool, status varchar(9), country char(2),
+      email varchar(99), note text, token char(36), ordered_on date, updated_at datetime(6))""",
+    f"""INSERT INTO events SELECT seq, seq * 7919 % 100000, seq % 9 + 1, seq % 100000 / 100,
+      sin(seq), seq % 3 = 0, elt(seq % 4 + 1, 'new', 'paid', 'sent', 'closed'),
+      elt(seq % 5 + 1, 'DE', 'FR', 'US', 'JP', 'BR'), concat('user', seq, '@example.com'),
+      if(seq % 4 > 0, md5(seq), NULL), uuid(), date '2020-01-01' + INTERVAL seq % 1500 DAY,
+      timestamp '2020-01-01 00:00:00' + INTERVAL seq SECOND FROM seq_1_to_{ROWS}""",
+)
 CHECKSUM = "SELECT count(*), sum(quantity), sum(amount), count(note), sum(length(email)) FROM {}"
 
 
@@ -50,7 +67,9 @@ class Bench:
 
     def url(self, database: str) -> str:
         password = quote(self.server.password, safe="")
-        return f"postgresql://loader:{password}@127.0.0.1:{self.server.port}/{database}"
+        address = f"127.0.0.1:{self.server.port}/{database}"
+        # We use no TLS on loopback, so the peers must not pay for it.
+        return f"postgresql://loader:{password}@{address}?sslmode=disable"
 
     def sql(self, database: str, *statements: str) -> list[tuple]:
         with servers.postgres_connection(self.server, database) as connection:
@@ -78,12 +97,12 @@ class Bench:
             "CHECKPOINT",
         )
 
-    def write_project(self) -> None:
+    def write_project(self, kind: str, server: servers.Server) -> None:
         connections = {
-            "source": self.server.entry("postgres", "source"),
+            "source": server.entry(kind, "source"),
             "postgres": self.server.entry("postgres", "sink"),
             "duckdb": {"type": "duckdb", "connection": {"path": "ours.duckdb"}},
-            "clickhouse": {"type": "clickhouse", "connection": {"path": "clickhouse"}},
+            "clickhouse": {"type": "clickhouse", "connection": {"path": "ours.clickhouse"}},
         }
         files = {
             "dpone.yaml": {"schema": "dpone.project.v1", "layout": {"mode": "domain_first"}},
@@ -102,7 +121,7 @@ class Bench:
             "whole": {"mode": "full_refresh"},
             "merged": {"mode": "incremental_merge", "unique_key": "id"},
         }
-        for sink in SINKS:
+        for sink in PEERS:
             for name, strategy in strategies.items():
                 source = {
                     "table": {"name": "events"},
@@ -111,7 +130,7 @@ class Bench:
                 into = {"table": {"name": name}, "strategy": strategy}
                 process = {
                     "name": "load",
-                    "source": {"type": "postgres", "connection_ref": "source", **source},
+                    "source": {"type": kind, "connection_ref": "source", **source},
                     "sink": {"type": sink, "connection_ref": sink, **into},
                 }
                 files[f"workloads/all/pipelines/{sink}_{name}/pipeline.yaml"] = {
@@ -127,42 +146,34 @@ class Bench:
         self.sql("sink", "CHECKPOINT")
         return once([ours(), "run", f"{sink}_{name}"], self.home, self.server.variables("postgres"))
 
-    def theirs(self, sink: str, name: str, strategy: str = "delete-insert") -> Measured:
+    def theirs(self, who: str, sink: str, name: str) -> Measured:
         self.sql("sink", "CHECKPOINT")
-        if sink == "clickhouse":
-            mode = "full" if name == "whole" else "merge"
-            argv = [
-                sys.executable,
-                SCRIPTS / "bare_clickhouse.py",
-                self.url("source"),
-                "bare",
-                name,
-            ]
-        else:
-            mode = "full" if name == "whole" else strategy
-            address = self.url("sink") if sink == "postgres" else "theirs.duckdb"
-            argv = [
-                peer("dlt", *DLT) / "python",
-                SCRIPTS / "with_dlt.py",
-                self.url("source"),
-                sink,
-                address,
-                name,
-            ]
-        return once([*argv, mode], self.home)
+        mode = "full" if name == "whole" else "merge"
+        if who == "dlt":
+            address = self.url("sink") if sink == "postgres" else "dlt.duckdb"
+            return self.dlt(self.url("source"), sink, address, name, mode)
+        argv = [SCRIPTS / f"bare_{sink}.py", self.url("source"), f"bare.{sink}", name, mode]
+        return once([sys.executable, *argv], self.home, AS_WE_RUN)
 
-    def require_equal(self, sink: str, name: str, *, theirs: bool = True) -> None:
+    def dlt(self, *arguments: str) -> Measured:
+        python = peer("dlt", *DLT) / "python"
+        return once([python, SCRIPTS / "with_dlt.py", *arguments], self.home, AS_WE_RUN)
+
+    def require_equal(
+        self, sink: str, name: str, peers: Sequence[str] = (), wanted: Sequence[object] = ()
+    ) -> None:
         """A time counts only if the target holds what the source does."""
         places = {
-            "postgres": [("sink", name), ("sink", f"dlt_{name}.events")],
-            "duckdb": [("ours.duckdb", name), ("theirs.duckdb", f"dlt_{name}.events")],
-            "clickhouse": [("clickhouse", name), ("bare", name)],
-        }[sink][: 1 + theirs]
-        (wanted,) = self.sql("source", CHECKSUM.format("events"))
-        for place, target in places:
+            "ours": (f"ours.{sink}", name),
+            "dlt": (f"dlt.{sink}", f"dlt_{name}.events"),
+            "bare script": (f"bare.{sink}", name),
+        }
+        wanted = wanted or self.sql("source", CHECKSUM.format("events"))[0]
+        for who in ("ours", *peers):
+            place, target = places[who]
             query = CHECKSUM.format(target)
             found = (
-                self.sql(place, query)[0]
+                self.sql("sink", query)[0]
                 if sink == "postgres"
                 else self._embedded(sink, place, query)
             )
@@ -188,63 +199,86 @@ def bench() -> Iterator[Bench]:
         Bench(server, Path(home)).sql("postgres", "ALTER ROLE loader PASSWORD 'benchmark'")
         made = Bench(replace(server, password="benchmark"), Path(home))
         made.sql("postgres", "CREATE DATABASE source", "CREATE DATABASE sink")
-        made.write_project()
+        made.write_project("postgres", made.server)
         yield made
 
 
-def route(bench: Bench, sink: str) -> Iterator[list[str]]:
-    def pair(name: str) -> dict:
-        return {
-            "ours": partial(bench.ours, sink, name),
-            "theirs": partial(bench.theirs, sink, name),
-        }
+def compared(load: str, found: dict[str, Measured]) -> Iterator[list[str]]:
+    us = found["ours"]
+    for who in ("dlt", "bare script"):
+        if them := found.get(who):
+            yield [
+                load,
+                f"{us.seconds:.2f} s, {us.megabytes:,.0f} MB",
+                who,
+                f"{them.seconds:.2f} s, {them.megabytes:,.0f} MB",
+                f"{them.seconds / us.seconds:.2f}x",
+                f"{us.megabytes / them.megabytes:.0%}",
+            ]
 
-    def row(load: str, found: dict[str, Measured]) -> list[str]:
-        us, them = found["ours"], found["theirs"]
-        return [
-            f"{sink}, {load}",
-            f"{us.seconds:.2f} s, {us.megabytes:,.0f} MB",
-            "bare script" if sink == "clickhouse" else "dlt",
-            f"{them.seconds:.2f} s, {them.megabytes:,.0f} MB",
-            f"{them.seconds / us.seconds:.2f}x",
-            f"{us.megabytes / them.megabytes:.0%}",
-        ]
+
+def route(bench: Bench, sink: str) -> Iterator[list[str]]:
+    def contenders(name: str) -> dict:
+        theirs = {who: partial(bench.theirs, who, sink, name) for who in PEERS[sink]}
+        return {"ours": partial(bench.ours, sink, name), **theirs}
 
     def edit() -> Measured:
         bench.edit()
         return Measured(0, 0, b"")
 
+    label = f"postgres to {sink}"
     bench.fill(ROWS)
-    yield row("full refresh", in_turn(pair("whole"), ROUNDS))
-    bench.require_equal(sink, "whole")
-    for first_load in pair("merged").values():
+    yield from compared(f"{label}, full refresh", in_turn(contenders("whole"), ROUNDS))
+    bench.require_equal(sink, "whole", PEERS[sink])
+    for first_load in contenders("merged").values():
         first_load()
     bench.sql("sink", "VACUUM ANALYZE")
-    bench.edits = 0
-    yield row("10% merge", in_turn({"edit": edit, **pair("merged")}, ROUNDS))
-    bench.require_equal(sink, "merged")
-    yield row("nothing new", in_turn(pair("merged"), ROUNDS))
+    merges = in_turn({"edit": edit, **contenders("merged")}, ROUNDS)
+    yield from compared(f"{label}, 10% merge", merges)
+    bench.require_equal(sink, "merged", PEERS[sink])
+    yield from compared(f"{label}, nothing new", in_turn(contenders("merged"), ROUNDS))
+
+
+def from_mariadb(bench: Bench) -> Iterator[list[str]]:
+    with servers.mariadb() as started, closing(servers.mariadb_connection(started)) as connection:
+        server, cursor = replace(started, password="benchmark"), connection.cursor()
+        for statement in (*MARIADB_EVENTS, CHECKSUM.format("events")):
+            cursor.execute(statement)
+        (wanted,) = cursor.fetchall()
+        bench.write_project("mysql", server)
+        url = f"mysql://loader:benchmark@127.0.0.1:{server.port}/source"
+        argv = [ours(), "run", "duckdb_whole"]
+        contenders = {
+            "ours": partial(once, argv, bench.home, server.variables("mysql")),
+            "dlt": partial(bench.dlt, url, "duckdb", "dlt.duckdb", "whole", "full"),
+        }
+        yield from compared("mariadb to duckdb, full refresh", in_turn(contenders, ROUNDS))
+        bench.require_equal("duckdb", "whole", ["dlt"], wanted)
 
 
 def memory(bench: Bench) -> None:
     bench.fill(10 * ROWS)
     rows = []
-    for sink in SINKS:
-        found = bench.ours(sink, "whole")
-        bench.require_equal(sink, "whole", theirs=False)
-        rows.append([sink, f"{found.seconds:.1f} s", f"{found.megabytes:,.0f} MB"])
-    table([f"Full refresh of {10 * ROWS:,} rows into", "Time", "Peak memory"], rows)
+    for sink, load in [*((sink, "first load") for sink in PEERS), ("duckdb", "10% merge")]:
+        if load == "10% merge":
+            bench.edit()
+        found = bench.ours(sink, "merged")
+        bench.require_equal(sink, "merged")
+        rows.append([f"{sink}, {load}", f"{found.seconds:.1f} s", f"{found.megabytes:,.0f} MB"])
+    table([f"{10 * ROWS:,} rows into", "Time", "Peak memory"], rows)
 
 
-def main(parts: Sequence[str] = (*SINKS, "memory")) -> None:
-    with bench() as made:
-        rows = [row for sink in SINKS if sink in parts for row in route(made, sink)]
-        table(
-            ["From PostgreSQL into", "dpone-engine", "Peer", "Its figures", "Speed", "Memory"], rows
-        )
-        if "memory" in parts:
-            memory(made)
+def main(parts: Sequence[str] = PARTS) -> None:
+    rows: list[list[str]] = []
+    for part in parts:
+        with bench() as made:
+            if part == "memory":
+                memory(made)
+            else:
+                rows += from_mariadb(made) if part == "mariadb" else route(made, part)
+    if rows:
+        table(["Load", "dpone-engine", "Peer", "Its figures", "Speed", "Memory"], rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or (*SINKS, "memory"))
+    main(sys.argv[1:] or PARTS)

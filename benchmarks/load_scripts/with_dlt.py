@@ -10,10 +10,11 @@ source, kind, address, table, mode = sys.argv[1:]
 os.environ["DATA_WRITER__COMPRESSION"] = "snappy"
 merging = mode != "full"
 rows = sql_table(
-    source.replace("postgresql:", "postgresql+psycopg2:"),
+    source.replace("postgresql:", "postgresql+psycopg2:").replace("mysql:", "mysql+pymysql:"),
     table="events",
     backend="connectorx",
-    backend_kwargs={"conn": source},
+    backend_kwargs={"conn": source, "return_type": "arrow_stream"},
+    chunk_size=200_000,
     incremental=dlt.sources.incremental("updated_at", primary_key=()) if merging else None,
 )
 pipeline = dlt.pipeline(
@@ -25,7 +26,9 @@ pipeline = dlt.pipeline(
 pipeline.run(
     rows,
     table_name="events",
-    write_disposition={"disposition": "merge", "strategy": mode} if merging else "replace",
+    write_disposition={"disposition": "merge", "strategy": "delete-insert"}
+    if merging
+    else "replace",
     primary_key="id" if merging else None,
     loader_file_format="parquet",
 )
