@@ -8,4 +8,7 @@ T = TypeVar("T")
 
 class Within(Protocol):
     def __call__(self, seconds: float, work: Callable[[], T], /) -> T | None:
-        """What `work` returns or raises, or None once the time is up. It must only read."""
+        """What `work` returns or raises, or None once the time is up.
+
+        It may be left running, so it must write nothing that lasts.
+        """

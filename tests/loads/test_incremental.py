@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from tests.loads.warehouse import from_sql
 from tests.support import DPONE
 
 MODES = ("incremental_merge", "incremental_append")
@@ -129,6 +130,36 @@ def test_a_changed_predicate_stops_an_append(house, sink):
     assert (result.exit, "--full-refresh" in result.error["fix"]) == (4, True)
     assert feed.load("--full-refresh") == (2, 2, 0)
     assert feed.load() == (1, 0, 0)
+
+
+def test_comments_and_layout_keep_a_cursor_and_a_text_does_not(house, system):
+    feed = Feed(house, system("duckdb"), MODES[1])
+    feed.add((1, "01:00", "a"), (2, "08:00", "b"))
+
+    def define(query, predicate):
+        source = from_sql(query, incremental_column="changed", custom_predicate=predicate)
+        house.define("it", source, feed.into)
+
+    define("SELECT id, changed, 'a b' AS v FROM t -- old", "id>0")
+    feed.load()
+    define("/* New. */ SELECT id ,changed, 'a b' AS v\nFROM t;", "id > 0 -- all")
+    assert house.json("check", "it", "--live").exit == 0
+    assert feed.load() == (1, 0, 0)
+    define("SELECT id, changed, 'a  b' AS v FROM t", "id > 0")
+    assert feed.attempt().codes == ["DPONE_LOAD_FULL_REFRESH_REQUIRED"]
+
+
+def test_a_merge_sees_a_change_that_left_the_cursor_or_moved_it_back(house, sink):
+    feed = Feed(house, sink, MODES[0])
+    feed.add(
+        (1, "08:00", "a"), (2, "08:00", "b"), (3, "08:00", "c"), (4, None, "d"), (5, None, "e")
+    )
+    feed.load()
+    house.sql("UPDATE t SET v = 'x' WHERE id IN (1, 4)")
+    house.sql(f"UPDATE t SET changed = '{DAY} 07:30', v = 'y' WHERE id = 2")
+    feed.add((6, "07:00", "late"))
+    assert feed.load() == (6, 1, 3)
+    assert feed.rows() == [(1, "x"), (2, "y"), (3, "c"), (4, "x"), (5, "e"), (6, "late")]
 
 
 @pytest.mark.parametrize("kind", ["duckdb", "postgres", "clickhouse"])

@@ -145,3 +145,15 @@ def test_a_scaffolded_test_passes(tmp_path, layout):
     recipe = ("--recipe", "mssql-to-clickhouse-incremental")
     assert project.run("init", "pipeline", "orders", "--domain", "sales", *recipe).exit == 0
     assert project.json("test", "orders").json["errors"] == []
+
+
+def test_a_test_that_never_ends_is_stopped_and_the_next_one_runs(house):
+    endless = "WITH RECURSIVE r(n) AS (SELECT 1 FROM t UNION ALL SELECT n FROM r) SELECT max(n) AS n FROM r"
+    house.define("endless", from_sql(endless))
+    given = {"tables": {"t": {"fixture": "in.jsonl"}}}
+    add_test(
+        house, "endless", "endless", input=given, expect={"rows": 1}, limits={"timeout_seconds": 2}
+    )
+    result = house.json("test")
+    assert (result.codes, result.json["counts"]["passed"]) == (["DPONE_TEST_LIMIT_EXCEEDED"], 1)
+    assert "stopped after 2 s" in result.error["message"]

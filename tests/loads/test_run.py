@@ -80,6 +80,26 @@ def test_losing_a_column_needs_the_flag(house):
     assert house.sql("FROM raw.orders") == [("x",)]
 
 
+def test_a_refresh_may_be_allowed_to_follow_its_columns(house):
+    house.load("orders")
+    house.write("data/orders.csv", "id\nx\n")
+    assert "allow_column_changes" in house.json("run", "orders").json["errors"][0]["fix"]
+    house.define("orders", from_file("orders.csv"), into("raw.orders", allow_column_changes=True))
+    done = house.load("orders")
+    assert (done["columns_altered"], done["columns_dropped"]) == (["id"], ["total"])
+    assert house.sql("FROM raw.orders") == [("x",)]
+
+
+@pytest.mark.parametrize(
+    ("mode", "verb"), [("incremental_merge", "merged into"), ("incremental_append", "appended to")]
+)
+def test_a_first_load_replaces_nothing(house, mode, verb):
+    source = from_file("orders.csv", incremental_column="id")
+    house.define("orders", source, into("raw.orders", mode, ["id"]))
+    assert f"load: {verb} raw.orders; read 2" in house.run("run", "orders").stdout
+    assert "load: replaced raw.orders" in house.run("run", "orders", "--full-refresh").stdout
+
+
 def test_a_predicate_cannot_leave_its_brackets(house):
     house.load("orders")
     options = {"custom_predicate": "true); drop table raw.orders; select (1"}

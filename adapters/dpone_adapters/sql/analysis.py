@@ -51,6 +51,14 @@ def analyse(sql: str, dialect: str, at: Location, declared: tuple[Table, ...] | 
     return QueryFacts(normal, reads if declared is None else declared, at)
 
 
+def normalised(sql: str, dialect: str | None) -> str:
+    """`sql` without its comments and layout. What cannot be split into tokens stays as it is."""
+    try:
+        return _normal(sql, Dialect.get_or_raise(dialect).tokenize(sql))
+    except SqlglotError:
+        return sql.strip()
+
+
 def _normal(sql: str, tokens: list[Token]) -> str:
     """The tokens as they were typed. Only comments that an engine obeys are kept."""
     pieces = []

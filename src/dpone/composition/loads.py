@@ -46,8 +46,9 @@ def runner(
 ) -> Runner:
     """Runs processes with no project at hand. Paths of embedded connections count from `root`."""
     borrowing = lazily("dpone_adapters.duckdb.borrowing:borrowing")
+    normalised = lazily("dpone_adapters.sql.analysis:normalised")
     connections = Connections(
-        environment, root.absolute(), plugins.specs, plugins.resolvers, borrowing
+        environment, root.absolute(), plugins.specs, plugins.resolvers, borrowing, normalised
     )
     return Runner(connections, clock or SystemClock(), progress or Silent(), retries)
 
@@ -155,11 +156,14 @@ class ProjectLoadService:
         """Run the tests of the project, those of one pipeline, or one test file."""
         from dpone.app.loads.suite import run_tests
         from dpone_adapters.file.sandbox import sandbox
+        from dpone_adapters.posix.deadline import within
 
         plugins = load_plugins(self.plugins)
         unconnected = runner(Environment("test", {}), root=self.root, plugins=plugins)
         with project_ports(self.root, plugins) as ports:
-            return run_tests(target, ports=ports, sandboxes=sandbox, runner=unconnected)
+            return run_tests(
+                target, ports=ports, sandboxes=sandbox, runner=unconnected, within=within
+            )
 
     def _runners(self, plugins: Plugins) -> Runners:
         return partial(

@@ -72,8 +72,7 @@ class _Checker:
     def live(self, process: Process) -> Problems:
         """Go through a load up to its first row. Each side is checked even if the other fails."""
         connections, found, state = self.connections, Problems(), TargetState()
-        origin = connections.environment.connection(process.source).connection
-        job = Job(process, "check", origin)
+        job = connections.located(Job(process, "check"))
         plan = plan_load(job, state)
         with found.gathered(), self._reaching(process.sink):
             state = connections.sink(process.sink).inspect(process.sink)

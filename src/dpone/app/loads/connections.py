@@ -15,6 +15,7 @@ from dpone.domain.environments import Credentials
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode, extra_missing
 from dpone.domain.loads.environment import Environment
+from dpone.domain.loads.plan import Job
 from dpone_ports.connectors import ConnectorSpec
 from dpone_ports.credentials import CredentialResolver
 from dpone_ports.endpoint import Endpoint
@@ -35,6 +36,7 @@ class Connections:
     """Resolves the credentials of a connection once, and only if it is asked for.
 
     Paths of embedded connections count from `root`. `borrowing` audits any source.
+    `normalised` takes SQL and its dialect, and leaves out its comments and layout.
     """
 
     environment: Environment
@@ -42,6 +44,7 @@ class Connections:
     specs: Mapping[str, ConnectorSpec]
     resolvers: Mapping[str, CredentialResolver]
     borrowing: Borrowing
+    normalised: Callable[[str, str | None], str]
     _endpoints: dict[str, Endpoint[Any]] = attrs.field(factory=dict, init=False)
 
     def source(self, side: process.Source) -> Source:
@@ -51,6 +54,13 @@ class Connections:
     def sink(self, side: process.Sink) -> Sink:
         self.environment.connection(side)
         return self._opened(side.connection_ref, self.specs[side.type].sink, "sink")
+
+    def located(self, job: Job) -> Job:
+        """`job` with all that its cursor is bound to."""
+        source = job.process.source
+        origin = self.environment.connection(source).connection
+        dialect = self.specs[source.type].connector.dialect
+        return attrs.evolve(job, origin=origin, normal=lambda sql: self.normalised(sql, dialect))
 
     def connector(self, ref: str) -> Connector:
         return self.specs[self.environment.named(ref).type].connector

@@ -17,7 +17,14 @@ from dpone.domain.loads.codes import ConnectionCode
 from dpone.domain.loads.columns import Column, require_columns
 from dpone.domain.loads.cursors import Activity, Cursor
 from dpone.domain.loads.evolution import Changes, evolve
-from dpone.domain.loads.plan import Job, Plan, already_published, plan_load, require_rows
+from dpone.domain.loads.plan import (
+    Job,
+    Plan,
+    already_published,
+    plan_load,
+    reported_action,
+    require_rows,
+)
 from dpone.domain.loads.results import CursorResultDocument, LoadResult
 from dpone_ports.arrow import columns_of
 from dpone_ports.clock import Clock
@@ -109,7 +116,7 @@ def _into(target: Target, job: Job, ports: LoadPorts) -> LoadResult:
     return LoadResult(
         process.name,
         str(process.sink.table),
-        plan.action,
+        reported_action(job, plan, state),
         read,
         inserted,
         updated,

@@ -72,7 +72,7 @@ class Runner:
 
     def _load(self, job: Job, sink: Sink, name: str) -> LoadResult:
         source, connections = job.process.source, self.connections
-        job = attrs.evolve(job, origin=connections.environment.connection(source).connection)
+        job = connections.located(job)
         keeper = self.gatekeeper(job, partial=job.limit is not None)
         ports = LoadPorts(connections.source(source), sink, self.clock, self.progress, keeper)
         with connections.discreet():

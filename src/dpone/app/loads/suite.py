@@ -17,13 +17,14 @@ from dpone.domain.testing.cases import SUFFIX, CaseFile
 from dpone.domain.testing.codes import PipelineTestCode
 from dpone.domain.testing.report import CaseResult, SuiteReport
 from dpone.domain.tree import Placed
+from dpone_ports.deadline import Within
 from dpone_ports.sandbox import Sandbox
 
 Sandboxes = Callable[[], AbstractContextManager[Sandbox]]
 
 
 def run_tests(
-    target: str, *, ports: ProjectPorts, sandboxes: Sandboxes, runner: Runner
+    target: str, *, ports: ProjectPorts, sandboxes: Sandboxes, runner: Runner, within: Within
 ) -> SuiteReport:
     """`target` is the project, a pipeline or a test file. A test that fails is in the report."""
     with opened(ports) as current:
@@ -49,6 +50,7 @@ def run_tests(
                         ports.connectors,
                         sandbox,
                         runner,
+                        within,
                     )
                     results.append(trial.run(result))
             except DponeError as error:

@@ -20,6 +20,7 @@ from dpone.domain.testing.comparison import Outcome, expected_rows, mismatches, 
 from dpone.domain.testing.report import CaseResult
 from dpone.domain.tree import Placed
 from dpone_ports.arrow import columns_of
+from dpone_ports.deadline import Within
 from dpone_ports.filesystem import FileSystem
 from dpone_ports.progress import Silent
 from dpone_ports.sandbox import Sandbox
@@ -36,6 +37,7 @@ class Trial:
     connectors: Connectors
     sandbox: Sandbox
     runner: Runner
+    within: Within
     _fixtures: list[str] = attrs.field(factory=list, init=False)
 
     def run(self, result: CaseResult) -> CaseResult:
@@ -45,7 +47,9 @@ class Trial:
             process = self._process()
             query_run = bool(case.input.tables) if process.source.query else None
             result = attrs.evolve(result, process=process.name, query_run=query_run)
-            outcome = self._outcome(process)
+            limit = case.limits.timeout_seconds
+            if (outcome := self.within(limit, lambda: self._outcome(process))) is None:
+                raise self._exceeded(f"The test was stopped after {limit} s.", "timeout_seconds")
             for key, cause in mismatches(case.expect, outcome):
                 errors.append(self._mismatch(cause, key))
             if name := case.expect.output_fixture:
@@ -56,8 +60,6 @@ class Trial:
                 if diff:
                     errors.append(self._mismatch(f"The rows differ from {path}.", "output_fixture"))
         seconds = (self.runner.clock.now() - began).total_seconds()
-        if seconds > case.limits.timeout_seconds:
-            errors += self._exceeded(f"The test took {seconds:.0f} s.", "timeout_seconds").problems
         placed = (attrs.evolve(each, at=each.at or self.file.at()) for each in errors)
         return attrs.evolve(
             result,

@@ -65,6 +65,7 @@ class SourceOptions:
 class SinkOptions:
     """Options of every sink. A connector with more declares a subclass."""
 
+    allow_column_changes: bool = False
     allow_empty: bool = False
     allow_non_empty: bool = False
 

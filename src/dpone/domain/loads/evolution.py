@@ -11,6 +11,7 @@ from dpone.domain.loads.columns import Column, widened
 from dpone.domain.loads.plan import Plan, TargetState
 
 _REBUILD = "Run once with `--full-refresh` to rebuild the table from the source as it is now."
+_ALWAYS = " To let every refresh do that, set `sink.options.allow_column_changes: true`."
 
 
 @attrs.frozen
@@ -27,6 +28,7 @@ def evolve(target: TargetState, staged: Sequence[Column], plan: Plan) -> Changes
     """Both sides are as the sink stores them. Anything lossy is refused, short of a rebuild."""
     if not target.columns:
         return Changes()
+    rebuild = _REBUILD + (_ALWAYS if plan.action == "replace" else "")
     fold = str if target.case_sensitive else str.casefold
     left = {fold(column.name): column for column in target.columns}
     added, altered, problems = [], [], Problems()
@@ -42,7 +44,7 @@ def evolve(target: TargetState, staged: Sequence[Column], plan: Plan) -> Changes
             problems.append(
                 LoadCode.SCHEMA_CHANGE.problem(
                     f"`{new.name}` is {old.native} in the target and now arrives as {new.native}.",
-                    fix=f"Convert it in the source. Or else: {_REBUILD}",
+                    fix=f"Convert it in the source. Or else: {rebuild}",
                 )
             )
         elif wide != old.type:
@@ -56,7 +58,7 @@ def evolve(target: TargetState, staged: Sequence[Column], plan: Plan) -> Changes
     # A change of case alone would split one column's history over two.
     respelt = {c.name.casefold() for c in gone} & {c.name.casefold() for c in added}
     if plan.action == "replace" or respelt:
-        problems.append(LoadCode.SCHEMA_CHANGE.problem(cause, fix=_REBUILD))
+        problems.append(LoadCode.SCHEMA_CHANGE.problem(cause, fix=rebuild))
     problems.raise_any()
     warning = LoadCode.COLUMN_GONE.warning(
         f"{cause} Old rows keep their values, and new ones get NULL.",

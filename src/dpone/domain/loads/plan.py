@@ -1,6 +1,6 @@
 """What one load will do, decided from the process and from what the target holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import attrs
@@ -16,17 +16,26 @@ from dpone.domain.loads.columns import Column
 from dpone.domain.loads.cursors import Value
 
 Action = Literal["replace", "append", "merge"]
+_ACTIONS: dict[str, Action] = {
+    "full_refresh": "replace",
+    "incremental_append": "append",
+    "incremental_merge": "merge",
+}
 
 
 @attrs.frozen
 class Job:
-    """One load. `origin` is the source's connection settings, and `limit` makes it a sample."""
+    """One load. `origin` is the source's connection settings, and `limit` makes it a sample.
+
+    `normal` gives the source's SQL without its comments and layout.
+    """
 
     process: Process
     run_id: str
     origin: object = None
     full_refresh: bool = False
     limit: int | None = None
+    normal: Callable[[str], str] = str.strip
 
     @property
     def definition(self) -> str:
@@ -35,11 +44,10 @@ class Job:
         origin = self.origin
         if attrs.has(type(origin)):
             origin = attrs.asdict(origin, filter=lambda f, value: f.eq and value != f.default)  # type: ignore[arg-type]
-        read = " ".join((source.query.sql or "").split()) if source.query else str(source.table)
+        read = self.normal(source.query.sql or "") if source.query else str(source.table)
         options = source.options
-        return fingerprint(
-            [source.type, origin, read, options.custom_predicate, options.incremental_column], str
-        )
+        predicate = options.custom_predicate and self.normal(options.custom_predicate)
+        return fingerprint([source.type, origin, read, predicate, options.incremental_column], str)
 
 
 @attrs.frozen
@@ -125,7 +133,8 @@ def already_published(job: Job, state: TargetState) -> bool:
 def plan_load(job: Job, state: TargetState) -> Plan:
     strategy, options = job.process.sink.strategy, job.process.source.options
     if strategy.mode == "full_refresh":
-        return Plan("replace", rebuild=job.full_refresh)
+        allowed = job.process.sink.options.allow_column_changes
+        return Plan("replace", rebuild=job.full_refresh or allowed)
     merging, cursor = strategy.mode == "incremental_merge", options.incremental_column
     key = strategy.unique_key
     if key and cursor and not merging:
@@ -167,6 +176,11 @@ def plan_load(job: Job, state: TargetState) -> Plan:
         fix="Rows that the source no longer gives are still there; `--full-refresh` removes them.",
     )
     return attrs.evolve(plan, warnings=(warning,))
+
+
+def reported_action(job: Job, plan: Plan, state: TargetState) -> Action:
+    """A first load builds its table as a refresh does, but replaces nothing."""
+    return plan.action if state.columns else _ACTIONS[job.process.sink.strategy.mode]
 
 
 def require_rows(job: Job, plan: Plan, state: TargetState, staged: int) -> None:
