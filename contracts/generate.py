@@ -10,7 +10,7 @@ HERE = Path(__file__).parent
 
 
 def generated() -> dict[Path, str]:
-    connectors = load_plugins().connectors
+    connectors = load_plugins(installed=False).connectors
     return {
         HERE / f"{version}.schema.json": json.dumps(schema_of(model, connectors), indent=2) + "\n"
         for version, model in versioned_models().items()

@@ -13,7 +13,7 @@ import attrs
 
 import dpone.domain
 from dpone.domain.connectors import PER_CONNECTOR, Connectors
-from dpone.domain.fields import Between, Format, Matches, OneOrMany, Refused, key_of
+from dpone.domain.fields import Between, Format, Matches, OneOrMany, Refused, Verbatim, key_of
 from dpone.domain.tree import Map
 
 Schema = dict[str, Any]
@@ -23,6 +23,7 @@ _SCALARS: dict[object, Schema] = {
     int: {"type": "integer"},
     float: {"type": "number"},
     Decimal: {"type": "number"},
+    Verbatim: {"type": "string"},
     bool: {"type": "boolean"},
     types.NoneType: {"type": "null"},
     Map: {"type": "object"},
@@ -58,6 +59,7 @@ class _Writer:
     connectors: Connectors
     typed_by_hand: bool
     definitions: dict[str, Schema] = attrs.field(factory=dict)
+    models: dict[str, type] = attrs.field(factory=dict)
 
     def model(self, model: Any) -> Schema:
         hints = get_type_hints(model, include_extras=True)
@@ -73,6 +75,10 @@ class _Writer:
             "properties": {name: self.hint(hint) for name, hint in hints.items()},
             "required": required,
         }
+        for field in attrs.fields(model) if attrs.has(model) else ():
+            if text := field.metadata.get("help"):
+                key = key_of(field)
+                schema["properties"][key] = {**schema["properties"][key], "description": text}
         # Output may gain keys within a version; a file that we read may not.
         if self.typed_by_hand:
             schema["additionalProperties"] = False
@@ -102,6 +108,8 @@ class _Writer:
 
     def _reference(self, model: type) -> Schema:
         name = model.__name__
+        while self.models.setdefault(name, model) is not model:
+            name += "_"  # Two plugins may each have a class `Connection`.
         if name not in self.definitions:
             self.definitions[name] = {}  # A model may refer to itself.
             self.definitions[name] = self.model(model)

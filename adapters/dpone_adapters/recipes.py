@@ -1,12 +1,9 @@
 """The built-in recipes: one table, from a source into a sink."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
 from dpone_ports.hooks import hookimpl
-
-if TYPE_CHECKING:
-    from dpone.domain.recipes.recipe import Recipe
+from dpone_ports.recipes import RecipeSpec
 
 # For each connector: what to call it, and its default connection, schema and table.
 _SOURCES = {
@@ -27,22 +24,20 @@ _ROUTES = [
 
 
 @hookimpl
-def dpone_recipes() -> "Iterable[Recipe]":
+def dpone_recipes() -> Iterable[RecipeSpec]:
     return [_recipe(*route, merges) for route in _ROUTES for merges in (False, True)]
 
 
-def _recipe(source: str, sink: str, merges: bool) -> "Recipe":
-    # Every command loads this plugin, and few ask it for anything.
-    from dpone.domain.recipes.parameters import Parameter
-    from dpone.domain.recipes.recipe import Recipe
-
+def _recipe(source: str, sink: str, merges: bool) -> RecipeSpec:
     source_name, source_ref, source_schema, source_table = _SOURCES[source]
     sink_name, sink_ref, target_schema = _SINKS[sink]
-    parameters: dict[str, Parameter] = {}
+    parameters: dict[str, dict[str, object]] = {}
 
-    def param(name: str, default: str | None, description: str, **rules: Any) -> object:
-        rules = {"type": ("string",), "min_length": 1, **rules}
-        parameters[name] = Parameter(default=default, description=description, **rules)
+    def param(name: str, default: str | None, description: str, **rules: object) -> object:
+        if "format" in rules:
+            rules["x-dpone-format"] = rules.pop("format")
+        usual = {"type": "string", "minLength": 1, "default": default, "description": description}
+        parameters[name] = usual | rules
         return {"$param": name}
 
     reading: dict[str, object] = {
@@ -82,9 +77,9 @@ def _recipe(source: str, sink: str, merges: bool) -> "Recipe":
         )
         reading["options"] = {"incremental_column": cursor}
         writing["strategy"] = {"mode": "incremental_merge", "unique_key": key}
-    return Recipe.built_in(
-        f"{source}-to-{sink}-{'incremental' if merges else 'full-refresh'}",
-        f"{'Merge' if merges else 'Copy'} {source_name} into {sink_name}.",
-        parameters,
-        [{"name": {"$context": "pipeline_id"}, "source": reading, "sink": writing}],
+    return RecipeSpec(
+        name=f"{source}-to-{sink}-{'incremental' if merges else 'full-refresh'}",
+        description=f"{'Merge' if merges else 'Copy'} {source_name} into {sink_name}.",
+        parameters=parameters,
+        processes=[{"name": {"$context": "pipeline_id"}, "source": reading, "sink": writing}],
     )

@@ -1,6 +1,6 @@
 """Mutual exclusion between dpone processes."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 
@@ -10,3 +10,10 @@ class Lock(Protocol):
 
         It is released when the block ends, or when its holder dies.
         """
+
+
+class NoLock:
+    """For a store that settles rival writers itself."""
+
+    def held(self) -> AbstractContextManager[None]:
+        return nullcontext()

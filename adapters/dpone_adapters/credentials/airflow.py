@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from dpone.domain.dags.codes import AirflowCode
 from dpone.domain.environments import Credentials, Vault
 from dpone.domain.loads.codes import ConnectionCode
 
@@ -19,7 +18,7 @@ def from_connection(wanted: Credentials, _: Vault | None) -> Mapping[str, str]:
     try:
         from airflow.sdk import Connection
     except ImportError:
-        raise AirflowCode.UNSUPPORTED.error(
+        raise ConnectionCode.EXTRA_MISSING.error(
             "`airflow_connection` needs Apache Airflow 3.",
             fix="Run `pip install 'dpone-engine[airflow]'`.",
         ) from None

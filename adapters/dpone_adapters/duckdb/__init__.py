@@ -13,7 +13,7 @@ from dpone_ports.hooks import hookimpl
 
 @attrs.frozen
 class DuckDbConnection:
-    path: str
+    path: str = attrs.field(metadata={"help": "The file, from the project's root."})
     lock_timeout_seconds: Seconds = attrs.field(default=LOCK_SECONDS, eq=False)
 
 

@@ -15,13 +15,18 @@ from dpone_ports.hooks import hookimpl
 
 @attrs.frozen
 class FileConnection:
-    path: str
+    path: str = attrs.field(metadata={"help": "The folder, from the project's root."})
     lock_timeout_seconds: Seconds = attrs.field(default=LOCK_SECONDS, eq=False)
 
 
 @attrs.frozen(kw_only=True)
 class FileOptions(SourceOptions):
     """`format` follows from a file's extension. What comes after `text_columns` is for CSV."""
+
+    keeps_cursor = (
+        *("format", "text_columns", "encoding", "delimiter", "skip_rows", "null_values"),
+        *("decimal_separator", "date_format"),
+    )
 
     format: Literal["csv", "parquet", "jsonl"] | None = None
     text_columns: Columns = ()

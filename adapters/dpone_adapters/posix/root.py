@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Self
 
 from dpone.domain import paths, wording
@@ -17,8 +18,8 @@ _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
 class PosixRoot:
     """Every path is walked from this descriptor, so renaming the folder cannot redirect one."""
 
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+    def __init__(self, descriptor: int, path: Path = Path()) -> None:
+        self._descriptor, self.path = descriptor, path
 
     @classmethod
     @contextmanager
@@ -30,7 +31,7 @@ class PosixRoot:
         except OSError as error:
             raise unavailable(os.fspath(folder), error) from None
         try:
-            yield cls(descriptor)
+            yield cls(descriptor, Path(folder).absolute())
         finally:
             os.close(descriptor)
 

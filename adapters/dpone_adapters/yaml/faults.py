@@ -47,6 +47,10 @@ def _faults(
                 for key in sorted(inner.extra_fields):
                     mistyped.add(wording.nearest(key, known))
                     yield keys, _unknown(key, known)
+            elif isinstance(inner, ValueError):
+                # From a validator of attrs on a plugin's model. It ends by quoting the value.
+                cause = re.split(r" \(got |: ", str(next(iter(inner.args), "")))[0].rstrip(".")
+                yield keys, InvalidValueError(f"is not valid: {cause}", fix="Correct it.")
             else:
                 yield from _faults(inner, keys)
         for inner, note in by_field:

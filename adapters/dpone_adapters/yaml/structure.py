@@ -13,8 +13,10 @@ from cattrs.gen import make_dict_structure_fn
 
 from dpone.domain import wording
 from dpone.domain.connectors import PER_CONNECTOR, Connectors, model_for
+from dpone.domain.environments import Connection
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.fields import InvalidValueError, OneOrMany, Open, Refused, Verbatim, key_of
+from dpone.domain.plugins.offers import Unusable, withheld
 from dpone.domain.tree import Map, Placed
 from dpone_adapters.yaml import scalars
 from dpone_adapters.yaml.faults import problems_in
@@ -70,7 +72,7 @@ class Structurer:
             }
             if connector is not None:
                 name, role = PER_CONNECTOR[model]
-                declared = model_for(self._connectors.values(), connector, role)
+                declared = model_for(self._connectors, connector, role)
                 hooks[name] = self._hook(declared)
             overrides: dict[str, Any] = {
                 field.name: override(rename=key_of(field), struct_hook=hooks[field.name])
@@ -92,6 +94,9 @@ class Structurer:
             tree = _raw(value)
             if not isinstance(connector := tree.get("type"), str):
                 raise InvalidValueError("names no connector", "type", fix="Add `type`.")
+            if model is Connection and (fault := withheld(self._connectors, connector)):
+                # Other connections of the registry are still of use.
+                return Connection(connector, Unusable(fault))
             # Left out, the options must still be the connector's own model, with its defaults.
             return fields_hook(connector)({PER_CONNECTOR[model][0]: None, **tree}, model)
 

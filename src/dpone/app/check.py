@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
+import attrs
+
 from dpone.app.discovery import PIPELINES, pipeline_files
 from dpone.app.environments import check_environment_files
 from dpone.app.ports import ProjectPorts
-from dpone.app.project import OpenProject, opened
+from dpone.app.project import OpenProject, opened, read_config
 from dpone.app.selection import ProjectQuery, select_from
 from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import Location, Problem, Problems
+from dpone.domain.plugins.offers import offered
 from dpone.domain.project.check_report import CheckReport
 from dpone.domain.project.snapshot import WHOLE, Project
 from dpone.domain.project.tables import overwritten
@@ -26,12 +29,14 @@ def check_open_project(current: OpenProject, query: ProjectQuery) -> CheckReport
     project, errors, selection = current.project, Problems(), None
     with errors.gathered():
         selection = select_from(current, query)
+    named = _unoffered(current) if project.config.alerts or project.config.baselines else Problems()
     with errors.gathered():
-        check_environment_files(current)
+        named += check_environment_files(current)
+    errors += (problem for problem in named if problem.severity == "error")
     if selection is None:
         alone = query.request.target not in (None, WHOLE) and not query.request.has_expressions
         return CheckReport(project, None, tuple(errors), (), alone)
-    warnings = list(selection.warnings)
+    warnings = [*selection.warnings, *(p for p in named if p.severity == "warning")]
     for workload in selection.selected_ids:
         warnings += project.pipelines[workload].warnings()
     warnings += overwritten(
@@ -44,6 +49,26 @@ def check_open_project(current: OpenProject, query: ProjectQuery) -> CheckReport
     if selection.request.target is None:
         warnings += (*_stale_terms(project), *_unlisted(current))
     return CheckReport(project, selection, tuple(errors), tuple(dict.fromkeys(warnings)))
+
+
+def _unoffered(current: OpenProject) -> Problems:
+    """An alert that no notifier takes would be missed just when it matters."""
+    from dpone.app.baselines import configured
+
+    ports, problems = current.ports, Problems()
+    file, invalid = read_config(current.inputs, ports.compiler), ProjectCode.CONFIG_INVALID
+    for n, route in enumerate(file.value.alerts):
+        with problems.gathered():
+            at = file.at("alerts", n, "notifier")
+            offered(ports.offers.notifiers, route.notifier, "notifier", invalid, at)
+    for name in file.value.baselines:
+        with problems.gathered():
+            configured(name, file, ports)
+    # A faulty plugin fails the commands that need it, and this one does not.
+    return Problems(
+        attrs.evolve(p, severity="warning") if p.code is ProjectCode.PLUGIN_INVALID else p
+        for p in problems
+    )
 
 
 def _stale_terms(project: Project) -> list[Problem]:

@@ -18,7 +18,8 @@ from dpone.domain.environments import (
     CredentialRuntimeFile,
     RegistryFile,
 )
-from dpone.domain.errors import Problems
+from dpone.domain.errors import Problem, Problems
+from dpone.domain.plugins.offers import Unusable
 from dpone.domain.project.config import ProjectFile
 from dpone.domain.tree import Placed
 
@@ -38,16 +39,28 @@ class _Files:
 OpenFiles = OpenProject | _Files
 
 
-def check_environment_files(current: OpenProject) -> None:
-    """Raise every fault in every environment's files, an inline password above all."""
-    problems = Problems()
+def check_environment_files(current: OpenProject) -> list[Problem]:
+    """Raise every fault in every environment's files, an inline password above all.
+
+    A connection of a faulty plugin cannot be judged, and gives a warning.
+    """
+    problems, warnings = Problems(), []
     files: dict[str, type] = dict.fromkeys(map(_registry, _registries(current)), RegistryFile)
     for name in _folders(current):
         files |= {_bindings(name): BindingSetFile, _runtime(name): CredentialRuntimeFile}
     for path, model in files.items():
         with problems.gathered():
-            _read(current, path, model)
+            file: Placed[object] | None = _read(current, path, model)
+            if file and isinstance(file.value, RegistryFile):
+                warnings += [
+                    attrs.evolve(
+                        entry.connection.problem, severity="warning", at=file.at("connections", ref)
+                    )
+                    for ref, entry in file.value.connections.items()
+                    if isinstance(entry.connection, Unusable)
+                ]
     problems.raise_any()
+    return warnings
 
 
 def read_settings(ports: ProjectPorts, name: str | None) -> tuple[ProjectFile, "Environment"]:

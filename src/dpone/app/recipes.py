@@ -11,7 +11,8 @@ from dpone.domain import wording
 from dpone.domain.authoring.pipeline import arrange
 from dpone.domain.authoring.process import Process
 from dpone.domain.digest import digest
-from dpone.domain.errors import Location, Problem, Problems
+from dpone.domain.errors import DponeError, Location, Problem, Problems
+from dpone.domain.plugins.offers import withheld
 from dpone.domain.project.config import CONFIG
 from dpone.domain.recipes import listing
 from dpone.domain.recipes.artifacts import MODELS, kind_of
@@ -48,14 +49,24 @@ def show_recipe(ref: str, *, ports: ProjectPorts, built_in: BuiltIn) -> RecipeDo
 
 
 def find_recipe(ref: str, shelf: Shelf, built_in: BuiltIn) -> Recipe:
-    if ref in built_in:
-        return built_in[ref]
+    name, pinned, hexadecimal = ref.partition("@sha256:")
+    if (pinned or "@" not in ref) and name in built_in:
+        recipe = built_in[name]
+        if pinned and recipe.sha256 != f"sha256:{hexadecimal}":
+            raise RecipeCode.DIGEST_MISMATCH.error(
+                f"The installed `{name}` is {recipe.sha256}, which is not the one asked for.",
+                fix="Install the version of its plugin that has that one, or review this one "
+                f"with `dpone recipe show {name}` and name it instead.",
+            )
+        return recipe
     offered = shelf.catalog().recipes if shelf.setting else {}
     if ref in offered:
         return shelf.compiler.recipe(shelf.inputs, *offered[ref])
     versions = [known for known in offered if known.partition("@")[0] == ref.partition("@")[0]]
-    if "@" in ref or versions:
+    if ("@" in ref and not pinned) or versions:
         require_exact(ref, versions)
+    if fault := withheld(built_in, name):
+        raise DponeError(fault)
     match = wording.nearest(ref, [*built_in, *offered])
     raise RecipeCode.NOT_FOUND.error(
         f"There is no recipe {wording.shown(ref)}.",

@@ -35,6 +35,7 @@ COMMANDS = {
     "state": "state",
     "recipe": "recipe",
     "results": "results",
+    "plugins": "plugins",
     "workload": "workload",
     "supply-chain": "supply_chain",
 }

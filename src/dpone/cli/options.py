@@ -55,7 +55,7 @@ class Selection:
         typer.Option(min=0, metavar="N", help="Follow `+` for N edges, except in exclusions."),
     ] = None
     state: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The baseline that `state:` compares with.")
+        str | None, typer.Option(metavar="FILE", help="The baseline for `state:`, or its `@NAME`.")
     ] = None
     selectors: Annotated[
         str | None, typer.Option(metavar="FILE", help="Named selectors, if not selectors.yaml.")
@@ -81,10 +81,10 @@ class Selection:
         )
 
     @property
-    def files(self) -> dict[str, Path | None]:
+    def files(self) -> dict[str, str | Path | None]:
         """Paths that are typed count from the current folder."""
-        typed = {"state": self.state, "selectors": self.selectors}
-        return {name: Path.cwd() / path if path else None for name, path in typed.items()}
+        selectors = Path.cwd() / self.selectors if self.selectors else None
+        return {"state": baseline_as_typed(self.state), "selectors": selectors}
 
     def command(self, *words: str) -> str:
         """Another command with the same selection, ready to paste."""
@@ -123,3 +123,10 @@ def as_typed(name: str) -> str | Path:
     from dpone.domain.quality.contract import path_of
 
     return name if path_of(name) else Path.cwd() / name
+
+
+def baseline_as_typed(name: str | None) -> str | Path | None:
+    """`@NAME` stays a name, and a file counts from the current folder."""
+    from dpone.domain.project.config import is_named
+
+    return name if not name or is_named(name) else Path.cwd() / name

@@ -48,7 +48,13 @@ def runner(
     borrowing = lazily("dpone_adapters.duckdb.borrowing:borrowing")
     normalised = lazily("dpone_adapters.sql.analysis:normalised")
     connections = Connections(
-        environment, root.absolute(), plugins.specs, plugins.resolvers, borrowing, normalised
+        environment,
+        root.absolute(),
+        plugins.specs,
+        plugins.resolvers,
+        borrowing,
+        normalised,
+        plugins.blame,
     )
     return Runner(connections, clock or SystemClock(), progress or Silent(), retries)
 

@@ -3,16 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from dpone.app.discovery import PIPELINE
-from dpone.app.ports import ProjectPorts
+from dpone.app.ports import Offered, ProjectPorts
 from dpone.app.project import no_project
 from dpone.app.selection import ProjectQuery
 from dpone.composition.plugins import Plugins
 from dpone.domain.codes import PipelineCode
-from dpone.domain.project.config import CONFIG
+from dpone.domain.project.config import CONFIG, NAMED, is_named
 from dpone.domain.project.snapshot import WHOLE
 from dpone.domain.selection.request import SelectionRequest
 from dpone_adapters.posix.baseline_store import PosixBaselineStore
@@ -22,6 +21,7 @@ from dpone_adapters.posix.locations import inside, root_above
 from dpone_adapters.posix.root import PosixRoot
 from dpone_adapters.sql.memo import QueryMemo
 from dpone_adapters.yaml.compiler import YamlCompiler
+from dpone_ports.baseline_store import BaselineStore
 
 StrPath = str | os.PathLike[str]
 
@@ -44,13 +44,27 @@ def project_ports(root: Path, plugins: Plugins) -> Iterator[ProjectPorts]:
 
 def wired(directory: PosixRoot, plugins: Plugins, queries: QueryMemo | None = None) -> ProjectPorts:
     """All adapters share one open directory, so renaming its path cannot split them."""
+
+    def baseline(name: str) -> BaselineStore:
+        if not name.startswith(NAMED):
+            return PosixBaselineStore(directory, name.removeprefix("./"))
+        from dpone.app.baselines import named_baseline
+
+        return named_baseline(name, directory.path, plugins.blame, ports)
+
     connectors = plugins.connectors
-    return ProjectPorts(
-        PosixFileSystem(directory),
-        YamlCompiler(connectors, queries),
-        connectors,
-        partial(PosixBaselineStore, directory),
-    )
+    offers = Offered(plugins.baseline_stores, plugins.resolvers, plugins.notifiers())
+    files, compiler = PosixFileSystem(directory), YamlCompiler(connectors, queries)
+    ports = ProjectPorts(files, compiler, connectors, baseline, offers)
+    return ports
+
+
+def baseline_at(root: Path, start: Path, typed: StrPath) -> str:
+    """What `ProjectPorts.baselines` takes, for `@NAME` or a path that was typed in `start`."""
+    if is_named(typed):
+        return str(typed)
+    path = inside(root, start / typed)
+    return f"./{path}" if path.startswith(NAMED) else path
 
 
 def project_query(
@@ -62,7 +76,7 @@ def project_query(
     """A relative path counts from the root. Neither may lead out of the project."""
     return ProjectQuery(
         request or SelectionRequest(),
-        None if state is None else inside(root, root / state),
+        None if state is None else baseline_at(root, root, state),
         None if selectors is None else inside(root, root / selectors),
     )
 

@@ -13,6 +13,7 @@ from dpone.app.state import save_baseline, take_baseline
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import StrPath, project_ports, project_query
 from dpone.domain.project.check_report import CheckReport
+from dpone.domain.project.config import is_named
 from dpone.domain.selection.dimensions import DimensionsDocument
 from dpone.domain.selection.explanation import Explanation
 from dpone.domain.selection.report import SelectionReport
@@ -21,6 +22,7 @@ from dpone.domain.state.baseline import Baseline
 from dpone_adapters.posix.baseline_store import PosixBaselineStore
 from dpone_adapters.posix.lock import PosixLock
 from dpone_adapters.posix.root import PosixRoot
+from dpone_ports.lock import NoLock
 
 
 @attrs.frozen
@@ -28,6 +30,7 @@ class ProjectSelectionService:
     """The project whose dpone.yaml is in `root`. Each call reads it afresh.
 
     `state` and `selectors` name files inside the project, and a relative one counts from `root`.
+    A baseline may also be the text `@NAME`, for one that dpone.yaml names.
     `plugins` are used beside the installed ones. Faults are raised as `DponeError`.
     """
 
@@ -81,6 +84,9 @@ class ProjectSelectionService:
         """The project's fingerprints as they are now, saved to `output` if that is given."""
         with self._ports() as ports:
             baseline = take_baseline(ports=ports)
+            if is_named(output):
+                save_baseline(baseline, store=ports.baselines(str(output)), lock=NoLock())
+                return baseline
         if output is not None:
             file = self.root / output
             with PosixRoot.open(file.parent, create=True) as folder:

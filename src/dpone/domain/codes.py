@@ -48,7 +48,12 @@ class ProjectCode(Code):
     PLUGIN_INVALID = (
         "DPONE_PLUGIN_INVALID",
         Exit.UNAVAILABLE,
-        "A plugin failed to load, or claims a name that is taken.",
+        "A plugin failed to load, is for another API version, or claims a name that is taken.",
+    )
+    PLUGIN_FAILED = (
+        "DPONE_PLUGIN_FAILED",
+        Exit.FAILED,
+        "A plugin's adapter raised an exception that it should have handled.",
     )
     PIPELINE_UNLISTED = (
         "DPONE_PIPELINE_UNLISTED",

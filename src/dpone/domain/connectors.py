@@ -1,6 +1,6 @@
 """What a connector is able to do, stated as data. Nothing else asks for a connector's name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Literal, get_args
 
 import attrs
@@ -9,6 +9,7 @@ from dpone.domain import wording
 from dpone.domain.authoring.process import Sink, SinkOptions, Source, SourceOptions, StrategyMode
 from dpone.domain.environments import Connection
 from dpone.domain.fields import InvalidValueError
+from dpone.domain.plugins.offers import withheld
 
 Role = Literal["source", "sink", "connection"]
 
@@ -50,13 +51,21 @@ class Connector:
 Connectors = Mapping[str, Connector]
 
 
-def model_for(connectors: Iterable[Connector], name: str, role: Role) -> type:
+def model_for(connectors: Connectors, name: str, role: Role) -> type:
     """The model that connector `name` declares for `role`."""
-    able: dict[str, type] = {c.name: model for c in connectors if (model := getattr(c, role))}
-    if name not in able:
+    if fault := withheld(connectors, name):
+        cause = f"cannot be used. {fault.message.removesuffix('.')}"
+        raise InvalidValueError(cause, "type", fix=fault.fix, code=fault.code)
+    model: type | None = getattr(connectors.get(name), role, None)
+    if model is None:
+        able = [each.name for each in connectors.values() if getattr(each, role)]
         raise InvalidValueError(
             f"is {wording.shown(name)}, and no installed connector of that name is a {role}",
             "type",
             fix=wording.choose(name, able),
         )
-    return able[name]
+    return model
+
+
+def needs_values(options: type) -> bool:
+    return any(field.default is attrs.NOTHING for field in attrs.fields(options))

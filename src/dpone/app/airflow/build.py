@@ -47,7 +47,8 @@ def build(
         raise ProjectCode.ENVIRONMENT_INVALID.error(
             f"The name `{layout.PREVIEW}` is kept for previews.", fix="Rename the environment."
         )
-    shipment = ship(current, selection, found)
+    environment, left_out = environment.usable()
+    shipment = ship(current, selection, [*found, *left_out])
     _require_systems(shipment.pipelines, runners(environment).connections)
     records = current.project.config.records
     _require_results_store(records.results, environment)

@@ -1,19 +1,18 @@
 """Turns a process's `connection_ref` into a source, a sink or an auditor."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
-from dpone.domain import wording
+from dpone.app.credentials import Blame, discreet, masked, resolver_of, secrets_of
 from dpone.domain.authoring import process
-from dpone.domain.connectors import Connector
+from dpone.domain.connectors import Connector, needs_values
 from dpone.domain.environments import Credentials
-from dpone.domain.errors import DponeError
-from dpone.domain.loads.codes import ConnectionCode, LoadCode, extra_missing
+from dpone.domain.loads.codes import LoadCode, extra_missing
 from dpone.domain.loads.environment import Environment
 from dpone.domain.loads.plan import Job
 from dpone_ports.connectors import ConnectorSpec
@@ -45,6 +44,7 @@ class Connections:
     resolvers: Mapping[str, CredentialResolver]
     borrowing: Borrowing
     normalised: Callable[[str, str | None], str]
+    blame: Blame = lambda _: None
     _endpoints: dict[str, Endpoint[Any]] = attrs.field(factory=dict, init=False)
 
     def source(self, side: process.Source) -> Source:
@@ -70,6 +70,11 @@ class Connections:
         spec = self.specs[connector.name]
         if spec.auditor or not connector.source:
             return self._opened(ref, spec.auditor, "auditor")
+        if needs_values(connector.source):
+            raise LoadCode.UNSUPPORTED.error(
+                f"The `{connector.name}` source needs options, which a contract cannot give.",
+                fix="Audit its rows in a load instead, with a `quality` block.",
+            )
         side = partial(process.Source, connector.name, ref, options=connector.source())
         return self.borrowing(self._opened(ref, spec.source, "source"), side)
 
@@ -79,22 +84,11 @@ class Connections:
             self.resolver(credentials)
 
     def resolver(self, credentials: Credentials) -> CredentialResolver:
-        if credentials.resolver not in self.resolvers:
-            raise ConnectionCode.CREDENTIALS_UNAVAILABLE.error(
-                f"No installed credential resolver is named {wording.shown(credentials.resolver)}.",
-                fix=wording.choose(credentials.resolver, self.resolvers),
-            )
-        return self.resolvers[credentials.resolver]
+        return resolver_of(credentials, self.resolvers)
 
-    @contextmanager
-    def discreet(self) -> Iterator[None]:
+    def discreet(self) -> AbstractContextManager[None]:
         """Keep every resolved secret out of the errors of the block. Drivers do quote them."""
-        try:
-            yield
-        except DponeError as error:
-            raise DponeError(
-                *(attrs.evolve(p, message=self.masked(p.message)) for p in error.problems)
-            ) from None
+        return discreet(self.masked, self.blame)
 
     def endpoint(self, name: str, settings: T, wanted: Credentials | None) -> Endpoint[T]:
         """For a system that is neither a source nor a sink. Its secrets are masked like theirs."""
@@ -103,10 +97,7 @@ class Connections:
         return found
 
     def masked(self, text: str) -> str:
-        for endpoint in self._endpoints.values():
-            for name, secret in endpoint.secrets.items():
-                text = text.replace(secret, "***") if secret and name != "username" else text
-        return text
+        return masked(text, (endpoint.secrets for endpoint in self._endpoints.values()))
 
     def _opened(
         self,
@@ -133,16 +124,4 @@ class Connections:
         return self._endpoints[ref]
 
     def _secrets(self, ref: str, wanted: Credentials) -> Mapping[str, str]:
-        found = self.resolver(wanted)(wanted, self.environment.vault)
-        # What stands in place of a name may be the secret itself, so only the usual ones are shown.
-        absent = [
-            f"`{field}`" + (f" ({name})" if name.isupper() and "_" in name else "")
-            for field, name in wanted.fields.items()
-            if field not in found
-        ]
-        if absent:
-            raise ConnectionCode.CREDENTIALS_UNAVAILABLE.error(
-                f"`{wanted.resolver}` found no {wording.listed(absent)} for `{ref}`.",
-                fix="Provide what `credentials.fields` names in the connection registry.",
-            )
-        return found
+        return secrets_of(ref, wanted, self.resolvers, self.environment.vault)

@@ -8,6 +8,7 @@ import attrs
 
 from dpone.app.loads.connections import Connections
 from dpone.domain.authoring import process
+from dpone.domain.connectors import needs_values
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.columns import TEXT
 from dpone.domain.loads.evolution import evolve
@@ -35,6 +36,8 @@ class Outbox:
         entry = connections.environment.connections.get(ref)
         connector = connections.specs[entry.type].connector if entry else None
         if not (connector and connector.dialect and connector.source and connector.sink):
+            return None
+        if needs_values(connector.source) or needs_values(connector.sink):
             return None
         table, kind = process.Table(TABLE, schema), connector.name
         return cls(

@@ -12,9 +12,9 @@ from dpone.app.loads.connections import Connections
 from dpone.app.results.courier import Courier
 from dpone.app.results.ledger import Ledger
 from dpone.app.results.outbox import Outbox
-from dpone.domain import wording
 from dpone.domain.environments import Credentials
 from dpone.domain.errors import DponeError, Problem
+from dpone.domain.plugins.offers import offered
 from dpone.domain.quality.report import QualityReport
 from dpone.domain.results.alerts import Delivery
 from dpone.domain.results.audits import Audit, audits_of
@@ -89,13 +89,9 @@ def outboxes(tables: Sequence[tuple[str, str]], ports: RecordPorts) -> list[Outb
 
 
 def _send(delivery: Delivery, ports: RecordPorts) -> None:
-    name, notifiers = delivery.route.notifier, ports.notifiers()
-    if name not in notifiers:
-        raise ResultsCode.ALERT_FAILED.error(
-            f"No installed notifier is named {wording.shown(name)}.",
-            fix=wording.choose(name, notifiers),
-        )
-    notifiers[name](delivery.alert(), _secrets("alerts", delivery.route.credentials, ports))
+    route = delivery.route
+    notify = offered(ports.notifiers(), route.notifier, "notifier", ResultsCode.ALERT_FAILED)
+    notify(delivery.alert(), _secrets("alerts", route.credentials, ports))
 
 
 def _announce(audit: Audit, settings: LineageSettings, ports: RecordPorts) -> None:

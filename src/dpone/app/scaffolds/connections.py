@@ -31,6 +31,7 @@ def ensure_connection(shop: Workshop, ref: str, connector: str) -> Connection:
         entry = documents.connection(name, shop.ports.connectors[connector])
         if registry:
             shop.put(path, "connections", name, entry)
+            shop.refresh_schema(RegistryFile)
         else:
             head = {"schema": "dpone.connection-registry.v1", "environment": DEFAULT_ENVIRONMENT}
             shop.create(path, RegistryFile, {**head, "connections": {name: entry}})

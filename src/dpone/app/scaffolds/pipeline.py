@@ -133,8 +133,9 @@ class _Plan:
         """Plan pipeline.yaml, and say whether it reads sample rows that are yet to be planned."""
         request, recipe = self.request, self.recipe
         answers = request.answered(recipe, self._answers())
-        # A built-in recipe leaves these open, so that no two pipelines share a table by default.
-        own = {"source_table": f"{request.id}.csv", "target_table": request.id}
+        # A plugin's recipe leaves these open, so that no two pipelines share a table by default.
+        sampled = not recipe.closure and routes_of(recipe)[0].source == documents.SAMPLE_SOURCE
+        own = {"source_table": request.id + ".csv" * sampled, "target_table": request.id}
         implied = {
             name: Answer(value, Location("NAME"))
             for name, value in own.items()
@@ -163,7 +164,7 @@ class _Plan:
                 fix="Leave `--authoring` out.",
             )
         self.shop.create(self.path, PipelineFile, {**self._head(), **body})
-        return "source_table" in implied
+        return sampled and "source_table" in implied
 
     def write_listing(self, inventory: Inventory) -> list[str]:
         """The catalog that lists the pipeline, if the layout has one."""
@@ -224,7 +225,7 @@ class _Plan:
                 "domain": self.domain,
                 "tags": ["dpone", "airflow"] if airflow else ["dpone"],
                 "airflow": airflow,
-                **({} if self.recipe.closure else {"recipe": self.recipe.ref}),
+                **({} if self.recipe.closure else {"recipe": self.recipe.pinned_ref}),
             },
         }
 

@@ -5,7 +5,9 @@ from typing import Literal
 from dpone.app.discovery import OWNERSHIP, require_layout
 from dpone.app.project import read_config
 from dpone.app.scaffolds.workshop import ScaffoldPorts, Workshop, workshop
+from dpone.domain.authoring.sources import FragmentFile, PipelineFile
 from dpone.domain.codes import ProjectCode
+from dpone.domain.environments import RegistryFile
 from dpone.domain.project.config import CONFIG, Layout, ProjectFile
 from dpone.domain.project.domains import OwnershipFile, init_domain_command
 from dpone.domain.scaffolds import documents
@@ -38,6 +40,8 @@ def init_project(
             # A loader that is there may have been given a store or an environment.
             draft.write(documents.LOADER, draft.read(documents.LOADER) or documents.LOADER_TEXT)
         ignore_the_cache(shop)
+        for model in (PipelineFile, FragmentFile, RegistryFile):
+            shop.refresh_schema(model)
         if layout.mode == "flat":
             return shop.finish("dpone init pipeline orders")
         return shop.finish(init_domain_command("sales"))

@@ -34,14 +34,18 @@ class Workshop:
 
     def create(self, path: str, model: type, document: Mapping[str, object]) -> None:
         """Plan a new file that points editors to a copy of its schema, so they need no network."""
-        hints = get_type_hints(model)
-        schema = f"{SCHEMAS}/{get_args(hints.get('schema') or hints['kind'])[0]}.schema.json"
+        schema = _schema_path(model)
         self.draft.write(schema, self.editor.json_schema(model))
         if self._already_says(path, document):
             self.draft.keep(path)
         else:
             data = self.editor.render(document, paths.relative(schema, to_file=path))
             self.draft.create(path, data)
+
+    def refresh_schema(self, model: type) -> None:
+        """A copy that editors already use learns of the connectors that were installed since."""
+        if self.draft.read(schema := _schema_path(model)) is not None:
+            self.draft.write(schema, self.editor.json_schema(model))
 
     def _already_says(self, path: str, document: Mapping[str, object]) -> bool:
         """A comment or a formatter's layout does not turn a repeat into a conflict."""
@@ -65,6 +69,11 @@ class Workshop:
             return ScaffoldReport(changes, errors=conflicts)
         self.draft.commit()
         return ScaffoldReport(changes, (), tuple(warnings), next_commands, facts or PipelineFacts())
+
+
+def _schema_path(model: type) -> str:
+    hints = get_type_hints(model)
+    return f"{SCHEMAS}/{get_args(hints.get('schema') or hints['kind'])[0]}.schema.json"
 
 
 @contextmanager

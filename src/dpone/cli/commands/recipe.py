@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer(name="recipe", help="Find, pin and validate recipes.")
 
 _MOST_LISTED = 14
+_ORIGINS = ("catalog", "plugin", "built_in")
 Filter = Annotated[str | None, typer.Option(metavar="NAME")]
 
 
@@ -39,7 +40,7 @@ def list_(
 
 def _listed(found: "RecipeListDocument", whole: bool) -> Iterator[str]:
     # The platform's own come first: they are what a governed project should use.
-    recipes = sorted(found["recipes"], key=lambda recipe: recipe["origin"] != "catalog")
+    recipes = sorted(found["recipes"], key=lambda recipe: _ORIGINS.index(recipe["origin"]))
     shown = recipes if whole else recipes[:_MOST_LISTED]
     names = max((len(recipe["ref"]) for recipe in shown), default=0)
     for recipe in shown:
@@ -80,6 +81,8 @@ def _described(recipe: "RecipeDocument") -> Iterator[str]:
     if recipe["owner"]:
         domain = f", only for the domain {recipe['domain']}" if recipe["domain"] else ""
         yield f"{recipe['status']}, owned by {recipe['owner']}{domain}"
+    if recipe["plugin"]:
+        yield f"from the plugin {recipe['plugin']}: {recipe['ref']}@{recipe['sha256']}"
     if recipe["install_extras"]:
         yield f"extras needed to run it: {', '.join(recipe['install_extras'])}"
     for parameter in recipe["parameters"]:

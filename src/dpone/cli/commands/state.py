@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format
+from dpone.cli.options import Format, baseline_as_typed
 from dpone.domain import wording
 
 app = typer.Typer(name="state", help="Keep a baseline for `state:` to compare with.")
@@ -17,7 +17,12 @@ app = typer.Typer(name="state", help="Keep a baseline for `state:` to compare wi
 def export(
     file: Annotated[
         str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Save it here instead of printing it."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Save it here, or as `@NAME`, instead of printing it.",
+        ),
     ] = None,
     form: Format = "text",
 ) -> None:
@@ -26,7 +31,7 @@ def export(
     from dpone.composition.selection import ProjectSelectionService
 
     root, _ = locate(Path.cwd())
-    baseline = ProjectSelectionService(root).export_state(Path.cwd() / file if file else None)
+    baseline = ProjectSelectionService(root).export_state(baseline_as_typed(file))
     if not file or form == "json":
         typer.echo(baseline.to_bytes().decode(), nl=False)
         return

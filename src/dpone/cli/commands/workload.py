@@ -34,7 +34,9 @@ def index(root: Root = None, _form: Json = "json") -> None:
 
 @app.command()
 def impact(
-    baseline: Annotated[str, typer.Option(metavar="FILE", help="The accepted index.")],
+    baseline: Annotated[
+        str, typer.Option(metavar="FILE", help="The accepted index, or its `@NAME`.")
+    ],
     current: Annotated[
         str | None, typer.Option(metavar="FILE", help="A candidate index, in place of the project.")
     ] = None,
@@ -42,18 +44,20 @@ def impact(
     _form: Json = "json",
 ) -> None:
     """Say which workloads were added, modified or removed."""
-    from dpone.composition.project import within
+    from dpone.composition.project import baseline_at
     from dpone.composition.workload_index import measure_impact
 
     project, start = _project(root)
-    candidate = within(project, start, current) if current else None
-    output.result(measure_impact(project, within(project, start, baseline), candidate))
+    candidate = baseline_at(project, start, current) if current else None
+    output.result(measure_impact(project, baseline_at(project, start, baseline), candidate))
 
 
 @app.command()
 def promote(
     candidate: Annotated[str, typer.Option(metavar="FILE", help="The approved index.")],
-    baseline: Annotated[str, typer.Option(metavar="FILE", help="Where the accepted one is kept.")],
+    baseline: Annotated[
+        str, typer.Option(metavar="FILE", help="Where the accepted one is kept, or `@NAME`.")
+    ],
     approved_candidate_sha256: Annotated[
         str, typer.Option(metavar="DIGEST", help="`current_content_sha256` of the impact report.")
     ],
@@ -74,7 +78,7 @@ def promote(
 ) -> None:
     """Make an approved index the baseline, unless either has changed."""
     from dpone.composition import workload_index
-    from dpone.composition.project import within
+    from dpone.composition.project import baseline_at
     from dpone.domain.governance.promotion import Identity, expected_baseline
 
     expected = expected_baseline(
@@ -82,5 +86,5 @@ def promote(
     )
     approved = Identity(approved_candidate_sha256, approved_current_fingerprint)
     project, start = _project(root)
-    files = within(project, start, candidate), within(project, start, baseline)
+    files = baseline_at(project, start, candidate), baseline_at(project, start, baseline)
     output.result(workload_index.promote(project, *files, approved, expected))

@@ -1,6 +1,6 @@
 """A process: one source, one sink, and how rows get from one to the other."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import attrs
 
@@ -50,6 +50,9 @@ class Query:
 @attrs.frozen(kw_only=True)
 class SourceOptions:
     """Options of every source. A connector with more declares a subclass."""
+
+    # A cursor is bound to a subclass's own options, except to those that it names here.
+    keeps_cursor: ClassVar[tuple[str, ...]] = ()
 
     incremental_column: str | None = None
     lookback_days: Annotated[int, Between(0, 36_500)] | None = None

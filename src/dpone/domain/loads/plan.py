@@ -6,7 +6,7 @@ from typing import Literal
 import attrs
 
 from dpone.domain import wording
-from dpone.domain.authoring.process import Process
+from dpone.domain.authoring.process import Process, SourceOptions
 from dpone.domain.digest import fingerprint
 from dpone.domain.errors import DponeError, Problem
 from dpone.domain.loads import cursors
@@ -47,7 +47,12 @@ class Job:
         read = self.normal(source.query.sql or "") if source.query else str(source.table)
         options = source.options
         predicate = options.custom_predicate and self.normal(options.custom_predicate)
-        return fingerprint([source.type, origin, read, predicate, options.incremental_column], str)
+        bound = [source.type, origin, read, predicate, options.incremental_column]
+        loose = (*attrs.fields_dict(SourceOptions), *options.keeps_cursor)
+        own = attrs.asdict(
+            options, filter=lambda f, value: f.eq and f.name not in loose and value != f.default
+        )
+        return fingerprint([*bound, own] if own else bound, str)
 
 
 @attrs.frozen

@@ -1,15 +1,24 @@
 """dpone.yaml."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import attrs
 
 from dpone.domain import paths
-from dpone.domain.fields import InvalidValueError
+from dpone.domain.environments import Credentials
+from dpone.domain.fields import InvalidValueError, Name
 from dpone.domain.limits import Limits
 from dpone.domain.results.settings import LineageSettings, RecordSettings, Route, StoreSettings
+from dpone.domain.tree import Map
 
 CONFIG = "dpone.yaml"
+NAMED = "@"
+
+
+def is_named(baseline: object) -> bool:
+    """Whether it is one of `baselines`, and no file. A path object is always a file."""
+    return isinstance(baseline, str) and baseline.startswith(NAMED)
 
 
 @attrs.frozen
@@ -54,6 +63,19 @@ class GraphSettings:
 
 
 @attrs.frozen
+class BaselineSetting:
+    """A baseline that commands name as `@NAME`. `options` are those that its `store` declares.
+
+    `environment` is the one whose Vault holds the `credentials`, if one does.
+    """
+
+    store: str
+    options: Map | None = None
+    credentials: Credentials | None = None
+    environment: Name | None = None
+
+
+@attrs.frozen
 class ProjectFile:
     """The settings of a project. Its folder is the project's root."""
 
@@ -66,6 +88,7 @@ class ProjectFile:
     results: StoreSettings = StoreSettings()
     alerts: tuple[Route, ...] = ()
     lineage: LineageSettings | None = None
+    baselines: Mapping[str, BaselineSetting] = attrs.field(factory=dict, hash=False)
 
     @property
     def records(self) -> RecordSettings:

@@ -33,7 +33,9 @@ class RouteDocument(RouteFacts):
 
 class RecipeSummary(RouteFacts):
     ref: str
-    origin: Literal["built_in", "catalog"]
+    origin: Literal["built_in", "plugin", "catalog"]
+    plugin: str | None
+    sha256: str
     description: str | None
     status: str
     owner: str | None
@@ -153,7 +155,9 @@ def _summary(recipe: Recipe, connectors: Connectors) -> RecipeSummary:
     return {
         "ref": recipe.ref,
         **facts,
-        "origin": "catalog" if own else "built_in",
+        "origin": "catalog" if own else "plugin" if recipe.plugin else "built_in",
+        "plugin": recipe.plugin,
+        "sha256": own.sha256 if own else recipe.sha256,
         "description": recipe.description,
         "status": own.status if own else "stable",
         "owner": own.owner if own else None,

@@ -43,7 +43,10 @@ def answers_in(tree: Map | None) -> dict[str, Answer]:
 
 @attrs.frozen(kw_only=True)
 class Recipe:
-    """`closure` is empty for a built-in recipe, which a scaffold writes out in full."""
+    """One that a plugin offers has no `closure`, and a scaffold writes it out in full.
+
+    `sha256` is the digest of its data. `plugin` is its name, unless that is built in.
+    """
 
     ref: str
     description: str | None
@@ -55,16 +58,23 @@ class Recipe:
     profiles: Mapping[str, ProfileFile] = attrs.field(factory=dict)
     default_profile: str | None = None
     closure: tuple[Artifact, ...] = ()
+    plugin: str | None = None
+    sha256: str = ""
+
+    @property
+    def pinned_ref(self) -> str:
+        """What names exactly this recipe to `--recipe`."""
+        return f"{self.ref}@{self.sha256}" if self.plugin else self.ref
 
     @classmethod
-    def built_in(
+    def offered(
         cls,
         name: str,
         description: str,
         parameters: Mapping[str, Parameter],
         processes: Sequence[Mapping[str, object]],
     ) -> Self:
-        """A recipe for the plugin hook. A pipeline may set any of its parameters."""
+        """A plugin's recipe. A pipeline may set any of its parameters."""
         trees = tuple(cast(Map, planted(process, Location(name))) for process in processes)
         require_declarative(trees, parameters)
         return cls(

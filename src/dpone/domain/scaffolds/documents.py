@@ -27,6 +27,7 @@ from dpone.airflow import load_dags
 
 globals().update(load_dags(__file__))
 """
+SAMPLE_SOURCE = "file"
 SAMPLE_ROWS = b"""\
 id,item,amount,updated_at
 1,Kettle,39.90,2026-01-05 09:30:00

@@ -1,0 +1,1 @@
+"""What plugins offer, and what becomes of an offer that cannot be used."""
