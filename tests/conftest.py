@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-pytest.register_assert_rewrite("tests.support", "dpone_ports.conformance")
+pytest.register_assert_rewrite("tests.support")
 
 from tests.support import DomainFirst, Flat, Folder  # noqa: E402
 

@@ -1,5 +1,7 @@
 """Every built-in source and sink, through the suites that third parties run."""
 
+from pathlib import Path
+
 import pyarrow.parquet as pq
 import pytest
 
@@ -8,6 +10,7 @@ from dpone.app.project import opened
 from dpone.composition.loads import runner
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import project_ports
+from dpone_ports.conformance.gate import AuditorContract, GateContract
 from dpone_ports.conformance.sink import SinkCase, SinkContract
 from dpone_ports.conformance.source import ROWS, SourceCase, SourceContract
 from tests.loads.conftest import SINKS
@@ -75,17 +78,39 @@ class TestFileSources(SourceContract):
         return source_case(house, from_file(f"rows.{request.param}"))
 
 
+@pytest.fixture
+def case(request, house, system):
+    made = system(request.param)
+    house.define("it", from_file("unused.csv"), made.sink("target"))
+    process, connections = wired(house)
+    settings = connections.environment.connection(process.sink)
+
+    def drop():
+        if made.kind == "file":
+            Path(made.name("target").strip("'")).unlink()
+        else:
+            made.sql(f"DROP TABLE {made.name('target')}")
+
+    yield SinkCase.of(
+        connections.specs[made.kind],
+        connections.endpoint(made.ref, settings.connection, settings.credentials),
+        "target.parquet" if made.kind == "file" else "target",
+        stored=lambda: made.query(f"SELECT * FROM {made.name('target')}"),
+        drop=drop,
+    )
+    assert made.leftovers(house.root.parent) == []
+
+
+@pytest.mark.parametrize("case", [*SINKS, "clickhouse-http"], indirect=True)
 class TestSinks(SinkContract):
-    @pytest.fixture(params=[*SINKS, "clickhouse-http"])
-    def case(self, request, house, system):
-        made = system(request.param)
-        house.define(
-            "it", from_file("unused.csv"), made.sink("target", "incremental_merge", ["id"])
-        )
-        process, connections = wired(house)
-        yield SinkCase(
-            connections.sink(process.sink),
-            process.sink,
-            lambda: made.query(f"SELECT * FROM {made.name('target')}"),
-        )
-        assert made.leftovers(house.root.parent) == []
+    pass
+
+
+@pytest.mark.parametrize("case", ["duckdb", "parquet", "postgres"], indirect=True)
+class TestGates(GateContract):
+    pass
+
+
+@pytest.mark.parametrize("case", [kind for kind in SINKS if kind != "parquet"], indirect=True)
+class TestAuditors(AuditorContract):
+    pass

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import pyarrow as pa
@@ -12,6 +12,8 @@ from dpone.domain.authoring import process
 from dpone.domain.errors import DponeError
 from dpone_ports import arrow
 from dpone_ports.batches import conformed
+from dpone_ports.connectors import ConnectorSpec
+from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Read, Source
 
 _AT = datetime(2026, 3, 29, 2, 30, 0, 123456, UTC).replace(tzinfo=None)
@@ -34,6 +36,16 @@ class SourceCase:
     source: Source
     side: process.Source
 
+    @classmethod
+    def of(cls, spec: ConnectorSpec, endpoint: Endpoint[Any], table: str, **options: Any) -> Self:
+        """For a plugin's connector. `options` are those of a process's source."""
+        connector = spec.connector
+        assert connector.source, "the Connector has no `source` options"
+        assert spec.source, "the ConnectorSpec has no `source`"
+        own, named = connector.source(**options), process.Table(table)
+        side = process.Source(connector.name, endpoint.name, named, options=own)
+        return cls(spec.source(endpoint), side)
+
     def read(self, options: dict[str, Any] | None = None, **wanted: Any) -> tuple[pa.Table, bool]:
         """The rows, and whether the source says that it has narrowed them."""
         side = attrs.evolve(self.side, options=attrs.evolve(self.side.options, **options or {}))
@@ -49,6 +61,10 @@ class SourceContract:
     def test_every_value_arrives_exactly(self, case: SourceCase) -> None:
         table, _ = case.read()
         assert table.sort_by("id").cast(ROWS.schema).to_pylist() == ROWS.to_pylist()
+
+    def test_no_row_is_lost_between_batches(self, case: SourceCase) -> None:
+        table, _ = case.read({"batch_size": 3})
+        assert sorted(table["id"].to_pylist()) == ROWS["id"].to_pylist()
 
     def test_reading_changes_nothing(self, case: SourceCase) -> None:
         assert case.read()[0].sort_by("id") == case.read()[0].sort_by("id")
