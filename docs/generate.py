@@ -1,7 +1,12 @@
 """Writes the pages that follow from the code. Run it with `nox -s generate`."""
 
+import ast
+import inspect
+import re
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import typer
@@ -41,6 +46,20 @@ progress go to standard error. JSON is indented on a terminal and on one line in
 An empty value, as an unset variable gives, is a usage error and never means the default.
 """
 
+PLUGIN_API = (
+    "dpone_ports.plugin",
+    "dpone_ports.adapter",
+    "dpone_adapters.kit.servers",
+    "dpone_adapters.kit.sql",
+    "dpone_adapters.kit.duckdb",
+)
+API = f"""{NOTICE}
+# Plugin API
+
+Every name that a plugin may import, by the module to import it from. The built-in plugins use no others, and a test holds
+them to that. [The guide](plugin-guide.md) shows them at work, and has the conformance suites.
+"""
+
 
 def errors() -> str:
     versioned_models()  # Imports the whole domain, and so every list of codes.
@@ -59,8 +78,47 @@ def commands(command: Any, parent: typer.Context | None = None) -> Iterator[str]
         yield f"\n## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
 
 
+def plugin_api() -> Iterator[str]:
+    for module in map(import_module, PLUGIN_API):
+        yield f"\n## {module.__name__}\n\n{module.__doc__}\n"
+        for name in module.__all__:
+            yield f"\n### {name}\n\n```text\n{declaration(module, name)}\n```\n"
+
+
+def declaration(module: ModuleType, name: str) -> str:
+    """A public name as its source declares it, without the bodies of functions."""
+    if inspect.ismodule(value := getattr(module, name)):
+        return outline(ast.parse(inspect.getsource(value)))
+    for node in ast.parse(inspect.getsource(module)).body:
+        if isinstance(node, ast.ImportFrom):
+            for alias in (alias for alias in node.names if (alias.asname or alias.name) == name):
+                return declaration(import_module(node.module), alias.name)
+        elif name_of(node) == name:
+            return outline(node)
+    raise LookupError(name)
+
+
+def name_of(node: ast.AST) -> str:
+    named = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", node)
+    return getattr(named, "id", None) or getattr(named, "name", "")
+
+
+def outline(top: ast.AST) -> str:
+    def shown(node: ast.AST) -> bool:
+        name = name_of(node)
+        return isinstance(node, ast.Expr) or name == "__call__" or name[:1].isalpha()
+
+    for node in ast.walk(top):
+        if isinstance(node, ast.FunctionDef):
+            node.body = node.body[:1] if ast.get_docstring(node) else [ast.Expr(ast.Constant(...))]
+        elif isinstance(node, ast.ClassDef | ast.Module):
+            node.body = list(filter(shown, node.body)) or [ast.Pass()]
+    return re.sub(r":\n +\.\.\.", ": ...", ast.unparse(top)).replace("\n\n", "\n")
+
+
 def generated() -> dict[Path, str]:
     return {
+        HERE / "plugin-api.md": API + "".join(plugin_api()),
         HERE / "errors.md": errors(),
         HERE / "commands.md": COMMANDS + "".join(commands(typer.main.get_command(application()))),
     }

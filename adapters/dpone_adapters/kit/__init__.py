@@ -1,0 +1,1 @@
+"""What the built-in connectors are made of, for plugins to use as well."""

@@ -1,0 +1,36 @@
+"""What a source, a sink or a notifier works with. Import it from modules that are loaded lazily."""
+
+from dpone.domain.authoring import process
+from dpone.domain.authoring.process import Table
+from dpone.domain.loads.columns import TEXT, Column, DataType, Kind, require_columns
+from dpone.domain.loads.cursors import Activity, Value
+from dpone.domain.loads.evolution import Changes
+from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
+from dpone.domain.results.alerts import Alert
+from dpone_ports import arrow, batches
+from dpone_ports.sink import Sink, Target
+from dpone_ports.source import Read, Rows, Source
+
+__all__ = [
+    "TEXT",
+    "Activity",
+    "Alert",
+    "Changes",
+    "Column",
+    "DataType",
+    "KeyFaults",
+    "Kind",
+    "Plan",
+    "Read",
+    "Rows",
+    "Sink",
+    "Source",
+    "Table",
+    "Target",
+    "TargetState",
+    "Value",
+    "arrow",
+    "batches",
+    "process",
+    "require_columns",
+]
