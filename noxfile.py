@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import nox
 
-nox.options.sessions = ["lint", "types", "layers", "readme", "tests", "airflow"]
+nox.options.sessions = ["lint", "types", "layers", "readme", "tests", "wheels", "airflow"]
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
@@ -29,6 +29,13 @@ def airflow(session: nox.Session) -> None:
     pinned = [f"apache-airflow=={version}.*"] if version else ["--upgrade", "apache-airflow"]
     session.install("--editable", ".[dev,airflow]", *pinned)
     session.run("pytest", "tests/airflow", *(session.posargs or ["--numprocesses", "2"]))
+
+
+@nox.session
+def wheels(session: nox.Session) -> None:
+    """Build our wheel and the example plugin's, and use them as a third party would."""
+    session.install("--editable", ".", "hypothesis", "jsonschema", "pytest", "uv")
+    session.run("pytest", "tests/wheels", *session.posargs)
 
 
 @nox.session(venv_backend="none")

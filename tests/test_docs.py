@@ -2,7 +2,8 @@
 
 A `console` block is a transcript: after each `$` command come lines that its output must hold, in
 order, where `...` stands for anything. A command must succeed unless an `error:` line is shown.
-A `python` block is run. A `yaml` block that starts with `# PATH` is written there.
+A `python` block is run. Any block that starts with `# PATH` is written there instead.
+A page that installs something is run by tests/wheels, in an environment of its own.
 """
 
 import os
@@ -18,21 +19,22 @@ import pytest
 from tests.support import REPOSITORY, Folder, program
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(console|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(console|python|toml|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+INSTALLING = [page for page in PAGES if "\n$ pip install" in page.read_text()]
 END = "--- end of command"
 
 
 def steps(page):
     for language, body in BLOCK.findall(page.read_text()):
-        if language == "python":
+        if path := re.match(r"# (\S+\.(ya?ml|toml|py))\n", body):
+            file = shlex.quote(path[1])
+            yield f"mkdir -p \"$(dirname {file})\"; cat >{file} <<'END'\n{body}END", []
+        elif language == "python":
             yield f"python - <<'END'\n{body}END", []
         elif language == "console":
             for step in re.split(r"^\$ ", body, flags=re.MULTILINE)[1:]:
                 command, *expected = step.replace("\\\n", " ").splitlines()
                 yield command, expected
-        elif path := re.match(r"# (\S+\.ya?ml)\n", body):
-            file = shlex.quote(path[1])
-            yield f"mkdir -p \"$(dirname {file})\"; cat >{file} <<'END'\n{body}END", []
 
 
 @pytest.fixture(scope="session")
@@ -42,10 +44,15 @@ def demo(tmp_path_factory):
     return home.root / "dpone-demo"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if any(steps(p)) and p not in INSTALLING], ids=lambda p: p.name
+)
 def test_a_page_does_what_it_says(page, demo, tmp_path):
-    project = shutil.copytree(demo, tmp_path / "dpone-demo")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    follow(page, shutil.copytree(demo, tmp_path / "dpone-demo"), Path(sys.executable).parent)
+
+
+def follow(page, project, programs):
+    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
     script = "".join(
         f'{{ {command}\n}} </dev/null\necho "{END} $?"\n' for command, _ in steps(page)
     )
