@@ -225,6 +225,7 @@ def test_a_plugin_is_a_notifier_whose_faults_keep_the_secret(house, routes, list
         assert "canary" not in str(warnings)
     assert heard == [("warn", f"json://127.0.0.1:{listener.port}/canary")] * 2
     assert (
-        "both claim the notifier" in record(house, report(0, "warn"), plugins=[Plugin(), Plugin()])[0].message
+        "both claim the notifier"
+        in record(house, report(0, "warn"), plugins=[Plugin(), Plugin()])[0].message
     )
     assert "No installed notifier" in record(house, report(0, "warn"))[0].message
