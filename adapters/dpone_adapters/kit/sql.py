@@ -1,5 +1,6 @@
 """The shared SQL layer. A target and a flavour on top of it get every strategy, and the gate."""
 
+from dpone.domain.quality.patterns import fixed_runs
 from dpone.domain.quality.setting import Setting
 from dpone_adapters import streams
 from dpone_adapters.audit.auditor import SqlAuditor
@@ -30,6 +31,7 @@ __all__ = [
     "call",
     "comments",
     "fault",
+    "fixed_runs",
     "folder_held",
     "reads",
     "require_writable",
