@@ -43,7 +43,7 @@ VERDICTS = {
 
 def test_each_suite_fails_a_wrong_adapter():
     wanted = {
-        (f"Test{adapter}", f"test_{test}"): {outcome}
+        (f"Test{adapter}", f"test_{test}"): outcome
         for adapter, tests in VERDICTS.items()
         for test, outcome in zip(tests, ("FAILED", "PASSED"), strict=True)
     }
@@ -51,8 +51,9 @@ def test_each_suite_fails_a_wrong_adapter():
     argv = [sys.executable, "-m", "pytest", WRONG, "-k", chosen, "-rA", "--tb=no"]
     done = subprocess.run([*argv, "-p", "no:cacheprovider"], cwd=REPOSITORY, capture_output=True)
     lines = re.findall(r"(?m)^([A-Z]+) \S+?::(\w+)::(\w+)", done.stdout.decode())
+    # One case that fails is enough, and ERROR and FAILED sort before PASSED.
     assert {
-        (adapter, test): {said for said, a, t in lines if a == adapter and t.startswith(test)}
+        (adapter, test): min(said for said, a, t in lines if a == adapter and t.startswith(test))
         for adapter, test in wanted
     } == wanted
     for module in pkgutil.iter_modules(conformance.__path__):

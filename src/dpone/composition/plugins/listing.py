@@ -1,6 +1,5 @@
 """What is installed, from where, and what it offers."""
 
-from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from inspect import getmodule
@@ -21,11 +20,9 @@ from dpone_ports.hooks import API_VERSION
 T = TypeVar("T")
 
 
-def list_plugins(
-    name: str | None = None, extra: Sequence[object] = ()
-) -> tuple[PluginListDocument, list[Problem]]:
+def list_plugins(name: str | None = None) -> tuple[PluginListDocument, list[Problem]]:
     """Every plugin, or those that have or offer `name`; and their faults."""
-    plugins = load_plugins(extra)
+    plugins = load_plugins()
     kinds: list[Offers[Any]] = [
         *(plugins.specs, plugins.recipes(), plugins.resolvers),
         *(plugins.baseline_stores, plugins.notifiers()),
