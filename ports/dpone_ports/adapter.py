@@ -2,7 +2,7 @@
 
 from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
-from dpone.domain.loads.columns import TEXT, Column, DataType, Kind, require_columns
+from dpone.domain.loads.columns import TEXT, Column, DataType, Kind, require_columns, widened
 from dpone.domain.loads.cursors import Activity, Value
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
@@ -33,4 +33,5 @@ __all__ = [
     "batches",
     "process",
     "require_columns",
+    "widened",
 ]

@@ -2,6 +2,7 @@
 
 from dpone.domain import wording
 from dpone.domain.authoring.process import SinkOptions, SourceOptions
+from dpone.domain.codes import ProjectCode
 from dpone.domain.connectors import Connector
 from dpone.domain.digest import digest
 from dpone.domain.environments import Credentials, Host, Port, Vault
@@ -40,6 +41,7 @@ __all__ = [
     "Notifier",
     "Port",
     "Positive",
+    "ProjectCode",
     "RecipeSpec",
     "ResultsCode",
     "SinkOptions",
