@@ -39,7 +39,7 @@ def parse(data: bytes, path: str, code: Code) -> Map:
             documents = _build(iter(CParser(data).get_event, None), path, code)
         except MarkedYAMLError:
             # The C parser refuses some valid YAML, such as `[tag:finance+]`.
-            documents = _build(YAML(typ="safe", pure=True).parse(data), path, code)
+            documents = _build(_pure_events(data), path, code)
     except MarkedYAMLError as error:
         raise _no_break_space(data, path, code) or _syntax(error, path, code) from None
     except ReaderError as error:
@@ -58,6 +58,21 @@ def parse(data: bytes, path: str, code: Code) -> Map:
     return filled[0][0]
 
 
+def _pure_events(data: bytes) -> Iterator[Any]:
+    """Python's parser, which lets a few faults through as other errors, or as broken text."""
+    mark = None
+    try:
+        for event in YAML(typ="safe", pure=True).parse(data):
+            if type(event) is ScalarEvent and event.style == '"':
+                # JSON spells some characters as two escapes, and one alone is no character.
+                event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
+            mark = event.end_mark
+            yield event
+    except (ValueError, OverflowError, AssertionError):
+        problem = "an escape that is no character, or an unknown version"
+        raise MarkedYAMLError(problem=problem, problem_mark=mark) from None
+
+
 def _build(events: Iterator[Any], path: str, code: Code) -> Seq:
     documents = Seq(path, 1)
     parent: Map | Seq = documents
@@ -70,6 +85,12 @@ def _build(events: Iterator[Any], path: str, code: Code) -> Seq:
             value = event.value
             if len(event.value) > MAX_SCALAR:
                 raise _too_much(f"A value is longer than {MAX_SCALAR:,} characters.", path, event)
+            if "\0" in event.value:
+                raise code.error(
+                    "This value holds a NUL, which no name, path or query can.",
+                    fix="A backslash is an escape in double quotes, so use single ones.",
+                    at=_at(path, event),
+                )
         elif kind is MappingStartEvent:
             value = Map(path, event.start_mark.line + 1)
         elif kind is SequenceStartEvent:
