@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from dpone.domain.authoring import process
+from dpone.domain.testing.cases import Fixture
 from dpone_ports.sink import Sink
 from dpone_ports.source import Source
 
@@ -19,6 +20,6 @@ class Sandbox(Protocol):
         """Reads the tables that `sink` has written."""
 
     def fixture(
-        self, path: str, data: bytes, form: str | None, options: process.SourceOptions
+        self, path: str, data: bytes, given: Fixture, options: process.SourceOptions
     ) -> tuple[Source, process.Source]:
         """A source of the rows in `data`, and what names them in it. Its errors name `path`."""

@@ -1,13 +1,13 @@
 """Files in a folder: CSV, Parquet and JSON Lines."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Literal
 
 import attrs
 
+from dpone.domain.authoring.csv_options import CsvOptions
 from dpone.domain.authoring.process import SinkOptions, SourceOptions
 from dpone.domain.connectors import Connector
-from dpone.domain.fields import Columns, Count, Matches
 from dpone_adapters.servers import LOCK_SECONDS, Seconds
 from dpone_ports.connectors import ConnectorSpec, lazily
 from dpone_ports.hooks import hookimpl
@@ -20,8 +20,8 @@ class FileConnection:
 
 
 @attrs.frozen(kw_only=True)
-class FileOptions(SourceOptions):
-    """`format` follows from a file's extension. What comes after `text_columns` is for CSV."""
+class FileOptions(SourceOptions, CsvOptions):
+    """`format` follows from a file's extension."""
 
     keeps_cursor = (
         *("format", "text_columns", "encoding", "delimiter", "skip_rows", "null_values"),
@@ -29,13 +29,6 @@ class FileOptions(SourceOptions):
     )
 
     format: Literal["csv", "parquet", "jsonl"] | None = None
-    text_columns: Columns = ()
-    encoding: str = "utf-8"
-    delimiter: Annotated[str, Matches(r'[^"\r\n]|\\t', "one character, or `\\t`")] | None = None
-    skip_rows: Count = 0
-    null_values: Columns = ()
-    decimal_separator: Literal[".", ","] | None = None
-    date_format: Columns = ()
 
 
 @hookimpl

@@ -4,8 +4,9 @@ import glob
 import gzip
 import os
 import posixpath
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 import attrs
 
@@ -30,9 +31,23 @@ class DataFile:
     def extension(self) -> str:
         return posixpath.splitext(self.inside.lower().removesuffix(".gz"))[1]
 
-    def text(self, encoding: str = "utf-8-sig", errors: str = "strict") -> TextIO:
-        opener = gzip.open if self.path.suffix == ".gz" else open
-        return opener(self.path, "rt", encoding=encoding, errors=errors, newline="")
+    def lines(
+        self, encoding: str = "utf-8-sig", errors: str = "strict", newline: str = ""
+    ) -> Iterator[str]:
+        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+        try:
+            with opener(self.path, "rt", encoding=encoding, errors=errors, newline=newline) as text:
+                yield from text
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.invalid(f"It cannot be read: {error}.", fix="Replace it.") from None
+
+    def undecodable(self, encoding: str, line: int) -> DponeError:
+        return self.invalid(
+            f"This is not {encoding} text.",
+            fix="Save it as CSV in UTF-8, or set `encoding`: Excel writes `cp1252`, `utf-16` or "
+            "`utf-8`.",
+            line=line,
+        )
 
     def invalid(self, cause: str, *, fix: str, line: int | None = None) -> DponeError:
         return LoadCode.FILE_INVALID.error(cause, fix=fix, at=Location(self.shown, line))

@@ -57,7 +57,9 @@ class Inference:
     values: Mapping[str, str]
     padding: str = ""
 
-    def likely(self, spellings: Mapping[str, Sequence[Spelling]]) -> dict[str, list[Spelling]]:
+    def likely(
+        self, spellings: Mapping[str, Sequence[Spelling]], gaps: Sequence[str] = ()
+    ) -> dict[str, list[Spelling]]:
         """Those that the first rows do not rule out, which is nearly all that need no scan."""
         wanted = ", ".join(self.values[name] for name in spellings) or "1"
         head = self.session.rows(f"SELECT {wanted} FROM {self.relation} LIMIT {_HEAD}")
@@ -66,7 +68,8 @@ class Inference:
                 each
                 for each in spellings[name]
                 if all(
-                    row[index] is None or re.fullmatch(self._pattern(each), row[index], re.ASCII)
+                    row[index] in (None, *gaps)
+                    or re.fullmatch(self._pattern(each), row[index], re.ASCII)
                     for row in head
                 )
             ]

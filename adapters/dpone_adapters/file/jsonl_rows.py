@@ -29,6 +29,15 @@ _SPELLINGS: dict[str, Sequence[Spelling]] = {
 
 
 def jsonl_select(files: Sequence[DataFile], request: Read, session: DuckDbSession) -> str:
+    try:
+        return _select(files, request, session)
+    except DponeError as error:
+        if error.code is session.failure:
+            _require_sound(files)
+        raise
+
+
+def _select(files: Sequence[DataFile], request: Read, session: DuckDbSession) -> str:
     options, name, text = request.source.options, session.name, session.text
     assert isinstance(options, FileOptions)
     paths = listed([file.path for file in files], session)
@@ -80,14 +89,10 @@ def _shapes(
     files: Sequence[DataFile], objects: str, session: DuckDbSession
 ) -> Mapping[str, object]:
     """DuckDB's name for what each key holds."""
-    try:
-        ((structure, strays, long_numbers),) = session.rows(
-            "SELECT json_group_structure(json), count(*) FILTER (NOT starts_with(json, '{')), "
-            f"count(*) FILTER (regexp_matches(json, {session.text(_LONG_NUMBER)})) FROM {objects}"
-        )
-    except DponeError:
-        _require_sound(files)
-        raise
+    ((structure, strays, long_numbers),) = session.rows(
+        "SELECT json_group_structure(json), count(*) FILTER (NOT starts_with(json, '{')), "
+        f"count(*) FILTER (regexp_matches(json, {session.text(_LONG_NUMBER)})) FROM {objects}"
+    )
     if strays or long_numbers:
         _require_sound(files)
     shapes = json.loads(structure or "{}")
@@ -104,26 +109,36 @@ def _shapes(
 
 def _require_sound(files: Sequence[DataFile]) -> None:
     """Find the line at fault, if there is one."""
+    decoder = json.JSONDecoder(parse_float=_exactly, object_pairs_hook=_once_each)
     for file in files:
-        with file.text(errors="surrogateescape") as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    line.encode()
-                    row = json.loads(line, parse_float=_exactly) if line.strip() else {}
-                except ArithmeticError:
-                    raise file.invalid(
-                        "A number has more digits than a JSON reader keeps.",
-                        fix="Put it in quotes.",
-                        line=number,
-                    ) from None
-                except (ValueError, RecursionError):
-                    row = None
-                if not isinstance(row, dict):
-                    raise file.invalid(
-                        "This line is not one JSON object in UTF-8.",
-                        fix="Write each row as `{...}` on a line of its own.",
-                        line=number,
-                    )
+        for number, line in enumerate(file.lines(errors="surrogateescape", newline="\n"), 1):
+            try:
+                line.encode()
+                row = decoder.decode(line) if line.strip() else {}
+            except ArithmeticError:
+                raise file.invalid(
+                    "A number has more digits than a JSON reader keeps.",
+                    fix="Put it in quotes.",
+                    line=number,
+                ) from None
+            except KeyError:
+                raise file.invalid(
+                    "An object has one key twice.", fix="Keep one of them.", line=number
+                ) from None
+            except (ValueError, RecursionError):
+                row = None
+            if not isinstance(row, dict):
+                raise file.invalid(
+                    "This line is not one JSON object in UTF-8.",
+                    fix="Write each row as `{...}` on a line of its own.",
+                    line=number,
+                )
+
+
+def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise KeyError
+    return found
 
 
 def _exactly(number: str) -> float:

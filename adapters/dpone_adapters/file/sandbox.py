@@ -8,11 +8,12 @@ from pathlib import Path
 import attrs
 
 from dpone.domain.authoring import process
+from dpone.domain.testing.cases import Fixture
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.duckdb.sink import DuckDbSink
 from dpone_adapters.duckdb.source import DuckDbSource
 from dpone_adapters.file import FileConnection, FileOptions
-from dpone_adapters.file.source import FileSource
+from dpone_adapters.file.source import FORMATS, FileSource
 from dpone_ports.endpoint import Endpoint
 
 
@@ -25,14 +26,14 @@ class FolderSandbox:
         self.sink, self.source = DuckDbSink(database), DuckDbSource(database)
 
     def fixture(
-        self, path: str, data: bytes, form: str | None, options: process.SourceOptions
+        self, path: str, data: bytes, given: Fixture, options: process.SourceOptions
     ) -> tuple[FileSource, process.Source]:
         (self._files / path).parent.mkdir(parents=True, exist_ok=True)
         (self._files / path).write_bytes(data)
-        form = form or ("csv" if path.endswith(".csv") else "jsonl")
         own = attrs.fields_dict(FileOptions)
         kept = attrs.asdict(options, recurse=False, filter=lambda field, _: field.name in own)
-        kept["format"] = form
+        kept |= attrs.asdict(given.options, recurse=False) if given.options else {}
+        kept["format"] = given.format or FORMATS.get(Path(path).suffix.lower(), "jsonl")
         side = process.Source("file", "fixtures", process.Table(path), options=FileOptions(**kept))
         return FileSource(Endpoint("fixtures", FileConnection("."), self._files)), side
 

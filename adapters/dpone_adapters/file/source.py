@@ -8,6 +8,7 @@ from pathlib import Path
 import attrs
 from sqlglot import exp
 
+from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.duckdb.session import DuckDbSession, in_memory, translated
 from dpone_adapters.duckdb.source import rows_of
@@ -19,7 +20,7 @@ from dpone_adapters.sql.reads import aliased
 from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Read, Rows
 
-_FORMATS = {
+FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     ".parquet": "parquet",
@@ -52,9 +53,9 @@ class FileSource:
 
 
 def _format(files: Sequence[DataFile]) -> str:
-    first = _FORMATS.get(files[0].extension)
+    first = FORMATS.get(files[0].extension)
     for file in files:
-        if first is None or _FORMATS.get(file.extension) != first:
+        if first is None or FORMATS.get(file.extension) != first:
             raise file.invalid(
                 "Its extension names no format, or another one than the files before it.",
                 fix="Narrow the pattern, or set `format` to `csv`, `parquet` or `jsonl`.",
@@ -63,6 +64,21 @@ def _format(files: Sequence[DataFile]) -> str:
 
 
 def _parquet_select(files: Sequence[DataFile], session: DuckDbSession) -> str:
+    try:
+        return _united(files, session)
+    except DponeError:
+        for file in files:
+            with file.path.open("rb") as opened:
+                opened.seek(max(0, file.path.stat().st_size - 4))
+                if opened.read() != b"PAR1":
+                    raise file.invalid(
+                        "This is not Parquet, or it is cut short.",
+                        fix="Replace it, or set `format`.",
+                    ) from None
+        raise
+
+
+def _united(files: Sequence[DataFile], session: DuckDbSession) -> str:
     paths = listed([file.path for file in files], session)
     # To unite these, DuckDB would turn exact numbers into floats, or guess a zone.
     for (column,) in session.rows(

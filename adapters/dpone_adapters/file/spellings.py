@@ -1,5 +1,6 @@
 """The ways in which text may spell a number, a date or a truth value."""
 
+import re
 from collections.abc import Sequence
 
 import attrs
@@ -27,25 +28,34 @@ class Spelling:
 _WHOLE = r"(0|[1-9]\d*)"
 _DAY = r"\d{4}-\d\d-\d\d"
 _CLOCK = r"([01]\d|2[0-3]):\d\d(:\d\d(\.\d{1,6}0*)?)?"
-_GROUPING = " \u00a0\u202f"
+_GROUPING = " \u00a0\u202f\u2019"
+_MINUS = "\N{MINUS SIGN}"
 
 BOOLEAN = Spelling("boolean", "(?i:true|false)", "TRY_CAST(trim({}) AS BOOLEAN)")
 INTEGER = Spelling("integer", r"0|-?[1-9]\d*", "TRY_CAST({} AS BIGINT)")
 DECIMAL = Spelling("decimal", rf"-?{_WHOLE}(\.\d+)?", "trim({})")
-GROUPED = Spelling(
-    "decimal", rf"-?({_WHOLE}|[1-9]\d{{0,2}}(,\d{{3}})+)(\.\d+)?", "translate({}, ', ', '')"
-)
-COMMA = Spelling(
-    "decimal",
-    rf"-?({_WHOLE}|[1-9]\d{{0,2}}([.{_GROUPING}]\d{{3}})+)(,\d+)?",
-    f"translate({{}}, ',.{_GROUPING}', '.')",
-)
+
+
+def _grouped(point: str, other: str) -> Spelling:
+    """Thousands may be set apart, and a fraction may lack its zero."""
+    whole = rf"({_WHOLE}|[1-9]\d{{0,2}}([{other}{_GROUPING}']\d{{3}})+)"
+    return Spelling(
+        "decimal",
+        rf"[-{_MINUS}]?({whole}([{point}]\d+)?|[{point}]\d+)",
+        f"translate({{}}, '{point}{_MINUS}{other}{_GROUPING}''', '.-')",
+    )
+
+
+GROUPED, COMMA = _grouped(".", ","), _grouped(",", ".")
 # A double has room for 17 digits, and for whole numbers up to 15 digits.
 FLOAT = Spelling(
     "float",
     r"-?((0|[1-9]\d{0,14})|\d+\.\d+|\d(\.\d+)?[eE][-+]\d{1,3})",
     r"CASE WHEN length(trim(regexp_replace({}, '[eE].*|\D', '', 'g'), '0')) <= 17 "
     "AND isfinite(TRY_CAST({} AS DOUBLE)) THEN CAST({} AS DOUBLE) END",
+)
+COMMA_FLOAT = Spelling(
+    "float", FLOAT.pattern.replace(r"\.", ","), FLOAT.of("replace({}, ',', '.')")
 )
 ISO = (
     Spelling("date", _DAY, "TRY_CAST({} AS DATE)"),
@@ -56,6 +66,12 @@ ISO = (
     Spelling(
         "timestamptz", rf"{_DAY}[T ]{_CLOCK}(Z|[-+]\d\d(:?\d\d)?)", "TRY_CAST({} AS TIMESTAMPTZ)"
     ),
+)
+# As BigQuery and Ruby write a zone.
+SPACED_ZONE = Spelling(
+    "timestamptz",
+    rf"{_DAY}[T ]{_CLOCK} (UTC|[-+]\d\d:?\d\d)",
+    "TRY_CAST(replace(replace(replace({}, ' UTC', 'Z'), ' +', '+'), ' -', '-') AS TIMESTAMPTZ)",
 )
 # Only a target that has such a column asks for these.
 ON_REQUEST = (
@@ -80,23 +96,48 @@ _SLASHED = r"\d\d?[/-]\d\d?[/-]\d{4}"
 DAY_FIRST = _dates(_SLASHED, "%d/%m/%Y", "%d-%m-%Y")
 MONTH_FIRST = _dates(_SLASHED, "%m/%d/%Y", "%m-%d-%Y")
 SHORT_YEAR = _dates(
-    r"(\d\d?/\d\d?/\d\d|\d\d?-[A-Za-z]{3}-\d\d)", "%d/%m/%y", "%m/%d/%y", "%d-%b-%y"
+    r"(\d\d?/\d\d?/|\d\d?[ -][A-Za-z]{3}[ -]|\d\d\.\d\d\.|\d\d-\d\d-)\d\d",
+    *("%d/%m/%y", "%m/%d/%y", "%d-%b-%y", "%d %b %y", "%d.%m.%y", "%d-%m-%y", "%m-%d-%y"),
 )
 OTHER_DATES = (
     *_dates(r"\d{4}[/-]\d\d?[/-]\d\d?", "%Y/%m/%d", "%Y-%m-%d"),
     *_dates(r"\d\d?\.\d\d?\.\d{4}", "%d.%m.%Y"),
     *_dates(r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}", "%d %b %Y", "%d-%b-%Y", "%d %B %Y"),
-    *_dates(r"[A-Za-z]{3,9} \d\d?, \d{4}", "%b %d, %Y", "%B %d, %Y"),
+    *_dates(r"[A-Za-z]{3,9} \d\d?,? \d{4}", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+    *_dates(r"[A-Za-z]{6,9}, [A-Za-z]{3,9} \d\d?, \d{4}", "%A, %B %d, %Y"),
+)
+DATES = (*OTHER_DATES, *DAY_FIRST, *MONTH_FIRST, *SHORT_YEAR)
+# What a column fits last, if each value is a date or a number but no one spelling has them all.
+MIXED_DATES = Spelling(
+    "timestamp",
+    "|".join(each.pattern for each in (ISO[1], *DATES[1::2])),
+    f"coalesce({', '.join(each.read for each in (ISO[1], *DATES[1::2]))})",
+)
+MIXED_NUMBERS = Spelling(
+    "float", r"-?(0|[1-9]\d{0,17})([.,]\d{1,18})?|\([\d.,]+[.,]\d+\)|[\d.,]+[.,]\d+-", "{}"
+)
+# What programs and people write for a missing value.
+GAPS = (
+    *("NULL", "null", "None", "\\N", "NA", "N/A", "n/a", "NaN", "nan", "-"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"),
 )
 
 
 def declared(formats: Sequence[str], session: Session) -> list[Spelling]:
-    """The spellings of `date_format`."""
-    found = []
-    for written in formats:
-        read = f"try_strptime({{}}, {session.text(written)})"
-        if not any(code in written for code in ("%H", "%I", "%-H", "%-I", "%c", "%X")):
-            found.append(Spelling("date", ".+", f"{read}::DATE"))
-        else:
-            found.append(Spelling("timestamptz" if "%z" in written else "timestamp", ".+", read))
-    return found
+    """The spellings of `date_format`: each on its own, then those that one column may mix."""
+    local = [written for written in formats if "%z" not in written]
+    groups = [*([written] for written in formats), *([local] if len(local) > 1 else [])]
+    return [_declared(group, session) for group in groups]
+
+
+def _declared(formats: Sequence[str], session: Session) -> Spelling:
+    def read(written: str) -> str:
+        value = f"try_strptime({{}}, {session.text(written)})"
+        # `%Y` would take `26` for the year 26.
+        four_digits = f"CASE WHEN regexp_matches({{}}, '[0-9]{{4}}') THEN {value} END"
+        return four_digits if "%Y" in written else value
+
+    first, codes = f"coalesce({', '.join(map(read, formats))})", "".join(formats)
+    if not re.search("%-?[HIcXT]", codes):
+        return Spelling("date", ".+", f"{first}::DATE")
+    return Spelling("timestamptz" if "%z" in codes else "timestamp", ".+", first)

@@ -70,7 +70,8 @@ def one_of(literal: object) -> Callable[[object, object], str]:
 def check_for(marker: Matches | Between | Format) -> Check:
     """A function that returns a value in its normal form, or refuses it."""
     if isinstance(marker, Format):
-        return {"cron": _cron, "date": _date, "timezone": _timezone}[marker.name]
+        checks = {"cron": _cron, "date": _date, "encoding": _encoding, "timezone": _timezone}
+        return checks[marker.name]
     if isinstance(marker, Between):
         least, most = marker.least, marker.most
         rule = f"{least} or more" if most is None else f"{least} to {most}"
@@ -116,6 +117,17 @@ def _date(value: str) -> str:
             fix="Write the year first: `2026-01-31`.",
         ) from None
     return moment.isoformat().removesuffix("T00:00:00")
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise InvalidValueError(
+            f"is {wording.shown(name)}, which is not an encoding",
+            fix="Write one such as `utf-8`, `utf-16` or `cp1252`.",
+        ) from None
+    return name
 
 
 def _timezone(name: str) -> str:

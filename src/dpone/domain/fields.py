@@ -29,7 +29,7 @@ class Matches:
 
 @attrs.frozen
 class Format:
-    name: Literal["cron", "date", "timezone"]
+    name: Literal["cron", "date", "encoding", "timezone"]
 
 
 @attrs.frozen

@@ -12,6 +12,7 @@ from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process, SourceOptions, Table
 from dpone.domain.connectors import Connectors
 from dpone.domain.errors import DponeError, Problem, Problems
+from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.plan import Job
 from dpone.domain.loads.results import LoadResult
 from dpone.domain.testing.cases import CaseFile, Fixture
@@ -96,7 +97,8 @@ class Trial:
         source, side = self.sandbox.source, process.source
         if given.fixture:
             path, data = self._read(given.fixture)
-            source, side = self.sandbox.fixture(path, data, given.format, side.options)
+            rows_given = Fixture(given.fixture, given.format, given.options)
+            source, side = self.sandbox.fixture(path, data, rows_given, side.options)
         # The initial rows stand for earlier loads, though they come with no cursor.
         sink = attrs.evolve(sink, options=attrs.evolve(sink.options, allow_non_empty=True))
         loaded = self._load(source, attrs.evolve(process, source=side, sink=sink))
@@ -117,7 +119,7 @@ class Trial:
     def _seed(self, fixture: Fixture, table: Table, tested: Process) -> None:
         path, data = self._read(fixture.fixture)
         if data.strip() or table != tested.sink.table:
-            source, side = self.sandbox.fixture(path, data, fixture.format, SourceOptions())
+            source, side = self.sandbox.fixture(path, data, fixture, SourceOptions())
             sink = attrs.evolve(tested.sink, table=table, strategy=model.Strategy("full_refresh"))
             self._load(source, Process("fixture", side, sink))
 
@@ -127,7 +129,13 @@ class Trial:
             Job(process, "test"),
         )
         keeper = runner.gatekeeper(job, partial=True)
-        return load(job, LoadPorts(source, self.sandbox.sink, runner.clock, Silent(), keeper))
+        try:
+            return load(job, LoadPorts(source, self.sandbox.sink, runner.clock, Silent(), keeper))
+        except DponeError as error:
+            if error.code is not LoadCode.FILE_INVALID:
+                raise
+            fix = f"{error.fix} In a test, `options` go beside the `fixture`."
+            raise DponeError(attrs.evolve(error.problems[0], fix=fix)) from None
 
     def _read(self, relative: str) -> tuple[str, bytes]:
         path, limits = paths.beside(self.file.at().path, relative), self.file.value.limits

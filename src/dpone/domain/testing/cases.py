@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import attrs
 
+from dpone.domain.authoring.csv_options import CsvOptions
 from dpone.domain.fields import Between, Count, InvalidValueError
 from dpone.domain.limits import MIB
 
@@ -14,8 +15,11 @@ JsonType = Literal["null", "bool", "int64", "float64", "string", "array", "objec
 
 @attrs.frozen
 class Fixture:
+    """`options` say how to read it, in place of any that a file source has for that."""
+
     fixture: str
     format: Literal["jsonl", "csv"] | None = None
+    options: CsvOptions | None = None
 
 
 @attrs.frozen
@@ -24,6 +28,7 @@ class Input:
 
     fixture: str | None = None
     format: Literal["jsonl", "csv"] | None = None
+    options: CsvOptions | None = None
     tables: Mapping[str, Fixture] = attrs.field(factory=dict)
     initial_target: Fixture | None = None
 

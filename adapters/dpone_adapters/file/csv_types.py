@@ -1,0 +1,191 @@
+"""Gives the columns of CSV files their types, and refuses what could be read in two ways."""
+
+import re
+from collections.abc import Sequence
+
+import attrs
+
+from dpone.domain.errors import DponeError, Location
+from dpone.domain.loads.codes import LoadCode
+from dpone.domain.loads.columns import TEXT, require_columns
+from dpone_adapters.duckdb.session import DuckDbSession
+from dpone_adapters.file import FileOptions
+from dpone_adapters.file import spellings as spelt
+from dpone_adapters.file.csv_layout import CsvFile, Layout
+from dpone_adapters.file.inference import Fit, Inference, nothing_of, preferring
+from dpone_adapters.file.spellings import Spelling
+from dpone_ports.source import Read
+
+_MIXED = (spelt.MIXED_NUMBERS, spelt.MIXED_DATES)
+_DATES = "List each spelling under `date_format`"
+_NUMBER = "Set `decimal_separator` to `.` or `,`"
+_DATE = "Set `date_format`, such as `'%d/%m/%Y'` or `'%m/%d/%y %H:%M'`"
+
+
+@attrs.frozen
+class _Cell:
+    file: CsvFile
+    line: int
+    value: str
+
+
+@attrs.define
+class Typing:
+    layouts: dict[CsvFile, Layout]
+    options: FileOptions
+    request: Read
+    session: DuckDbSession
+    # Beside a column of `0,5`, one of `1.234` may be thousands.
+    commas_likely: bool = False
+
+    def select(self, relation: str) -> str:
+        """`relation` is the files' rows as text."""
+        options, name = self.options, self.session.name
+        spelling = {n.casefold(): n for each in reversed(self.layouts.values()) for n in each.names}
+        order = (n.casefold() for each in self.layouts.values() for n in each.names if n)
+        names = [spelling[folded] for folded in dict.fromkeys(order)]
+        require_columns(options.text_columns, names, "text_columns")
+        values = {each: self._present(each, options.null_values) for each in names}
+        inference = Inference(self.session, relation, values, padding=" *")
+        likely = inference.likely({each: self._spellings(each) for each in names}, spelt.GAPS)
+        if any(some[:1] == [spelt.COMMA] for some in likely.values()):
+            self.commas_likely = True
+        # The first that is likely nearly always holds, so the others wait for a second scan.
+        fits = inference.fits({n: [*some[:1], *self._rivals(some)] for n, some in likely.items()})
+        for column, some in likely.items():
+            if (found := fits[column]) and found[0].spelling != some[0]:
+                fits[column] = []
+        if again := {n: some[1:] for n, some in likely.items() if some[1:] and fits[n] == []}:
+            fits |= inference.fits(again)
+        if unfit := {n: some for n, some in likely.items() if some and fits[n] == []}:
+            self._require_no_gaps(inference, unfit)
+        columns = (f"{self._value(n, values[n], fits[n])} AS {name(n)}" for n in names)
+        return f"SELECT {', '.join(columns)} FROM {relation}"
+
+    def _present(self, column: str, absent: Sequence[str]) -> str:
+        """Nothing, spaces or a word for NULL in quotes are text, but they are no number."""
+        value = self.session.name(column)
+        tests = [f"{value} < '!' AND trim({value}) = ''"]
+        tests += (f"{value} = {self.session.text(word)}" for word in absent)
+        return f"CASE WHEN {' OR '.join(tests)} THEN NULL ELSE {value} END"
+
+    def _require_no_gaps(self, inference: Inference, unfit: dict[str, list[Spelling]]) -> None:
+        """Refuse a column that only a word such as `n/a` keeps from being numbers or dates."""
+        known = self.options.null_values
+        values = {column: self._present(column, (*known, *spelt.GAPS)) for column in unfit}
+        words = "|".join(re.escape(word) for word in spelt.GAPS if word not in known)
+        for column, fits in attrs.evolve(inference, values=values).fits(unfit).items():
+            best = fits[0] if fits else None
+            if (
+                best
+                and not self._is_code(column, best)
+                and (at := self._line(column, f"^({words})$"))
+            ):
+                fix = f"Set `null_values: ['{at.value}']`"
+                raise self._refusal(column, f"`{at.value}` for a missing value", fix, at)
+
+    def _spellings(self, column: str) -> list[Spelling]:
+        options = self.options
+        left_out = column in options.exclude_columns or column not in (options.columns or [column])
+        is_text = column in options.text_columns or self.request.stated(column) == TEXT
+        if is_text or (left_out and not options.custom_predicate):
+            return []
+        points = (spelt.DECIMAL, spelt.FLOAT, spelt.GROUPED)
+        commas = (spelt.COMMA, spelt.COMMA_FLOAT)
+        numbers = {None: (*points, *commas), ".": points, ",": commas}
+        spellings = (
+            *spelt.declared(options.date_format, self.session),
+            *(spelt.BOOLEAN, spelt.INTEGER, *numbers[options.decimal_separator]),
+            *(*spelt.ISO, spelt.SPACED_ZONE, *spelt.DATES, *_MIXED),
+        )
+        preferred = preferring(spellings, self.request.expected.get(column))
+        return sorted(preferred, key=_MIXED.__contains__)
+
+    def _rivals(self, likely: Sequence[Spelling]) -> list[Spelling]:
+        """Those that read the same text as the first does, as another value."""
+        rivals = dict(zip(spelt.DAY_FIRST, spelt.MONTH_FIRST, strict=True))
+        rivals[spelt.GROUPED] = spelt.COMMA
+        if self.commas_likely or any(layout.delimiter == ";" for layout in self.layouts.values()):
+            rivals |= dict.fromkeys((spelt.DECIMAL, spelt.FLOAT), spelt.COMMA)
+        rival = rivals.get(likely[0]) if likely else None
+        return [rival] if rival and rival in likely else []
+
+    def _value(self, column: str, text: str, fits: list[Fit] | None) -> str:
+        expected, as_it_is = self.request.expected.get(column), self.session.name(column)
+        if fits is None:
+            stated = self.request.stated(column)
+            return nothing_of(stated) if stated and stated.kind != "text" else as_it_is
+        if not fits:
+            self._refuse_stray(column)
+            return as_it_is
+        self._require_one_reading(column, fits)
+        return as_it_is if self._is_code(column, fits[0]) else fits[0].of(text, expected)
+
+    def _is_code(self, column: str, fit: Fit) -> bool:
+        """Without a fraction, digits are as likely a long id, an address or a telephone number."""
+        expected = self.request.expected.get(column)
+        asked = self.options.decimal_separator or (expected and expected.kind == "decimal")
+        return fit.spelling.kind == "decimal" and not fit.scale and not asked
+
+    def _require_one_reading(self, column: str, fits: list[Fit]) -> None:
+        best, rivals = fits[0].spelling, self._rivals([fit.spelling for fit in fits])
+        formats = "".join(self.options.date_format)
+        other_order = spelt.MONTH_FIRST if re.search("%-?d.%-?m", formats) else ()
+        other_order = spelt.DAY_FIRST if re.search("(?<!%[Yy].)%-?m.%-?d", formats) else other_order
+        if best in spelt.SHORT_YEAR:
+            raise self._ambiguous(column, "dates with two digits for the year", _DATE)
+        if best is spelt.MIXED_DATES:
+            raise self._ambiguous(column, "dates in several spellings", _DATES)
+        if best in other_order:
+            raise self._ambiguous(column, "dates in another order than `date_format` has", _DATES)
+        if best.kind in ("date", "timestamp") and rivals:
+            raise self._ambiguous(column, "dates with the day or the month first", _DATE)
+        if best is spelt.MIXED_NUMBERS:
+            what = "numbers with another decimal mark, or with their sign in another place"
+            raise self._ambiguous(column, what, "Write them all in one way", r"[,(]|-$")
+        if best.kind in ("decimal", "float") and not self.options.decimal_separator:
+            commas = any(layout.delimiter == "," for layout in self.layouts.values())
+            semicolons = any(layout.delimiter == ";" for layout in self.layouts.values())
+            whole = not fits[0].scale  # `100,200,300` may be a list, and with points an address.
+            doubtful = (
+                rivals
+                or (best is spelt.GROUPED and whole)
+                or (best is spelt.COMMA and (semicolons if whole else commas))
+            )
+            if doubtful and (found := self._line(column, "[.,\u00a0\u202f]")):
+                raise self._refusal(column, "numbers that read in two ways", _NUMBER, found)
+
+    def _refuse_stray(self, column: str) -> None:
+        """The target would refuse the column as text, but could not say which line made it so."""
+        expected = self.request.expected.get(column)
+        spellings = (each for each in self._spellings(column) if each not in _MIXED)
+        own = [each.pattern for each in spellings if expected and each.kind == expected.kind]
+        allowed = "|".join((*own, *map(re.escape, self.options.null_values), ""))
+        if expected and own and (found := self._line(column, rf"^(?! *({allowed}) *$).")):
+            raise LoadCode.SCHEMA_CHANGE.error(
+                f"`{column}` is {expected.kind} in the target, and this line's value is not.",
+                fix="Correct it, or list it under `null_values`. If the column is now text, run "
+                "once with `--full-refresh`.",
+                at=Location(found.file.file.shown, found.line),
+            )
+
+    def _ambiguous(self, column: str, what: str, fix: str, pattern: str = r"\d") -> DponeError:
+        found = self._line(column, pattern) or _Cell(next(iter(self.layouts)), 1, "")
+        return self._refusal(column, what, fix, found)
+
+    def _refusal(self, column: str, what: str, fix: str, at: _Cell) -> DponeError:
+        return at.file.file.invalid(
+            f"`{column}` may hold {what}.",
+            fix=f"{fix}, or list the column under `text_columns`.",
+            line=at.line,
+        )
+
+    def _line(self, column: str, pattern: str) -> _Cell | None:
+        for file, layout in self.layouts.items():
+            names = [name.casefold() for name in layout.names]
+            if column.casefold() in names:
+                index = names.index(column.casefold())
+                for line, fields in file.records(layout):
+                    if re.search(pattern, fields[index]):
+                        return _Cell(file, line, fields[index])
+        return None
