@@ -141,6 +141,11 @@ class SinkContract:
         assert refusal in (LoadCode.VALUE_INEXACT, LoadCode.SCHEMA_CHANGE)
         assert not case.state().has_rows
 
+    def test_a_name_stays_text(self, case: SinkCase) -> None:
+        name = 'Odd "né" 50% `it\'s`; --'
+        case.load([(1, "a")], _REPLACE, schema=pa.schema([("id", pa.int64()), (name, pa.string())]))
+        assert list(map(dict, case.stored())) == [{"id": 1, name: "a"}]
+
     def test_a_merge_leaves_the_newest_row_of_each_key(self, case: SinkCase) -> None:
         case.needs(_MERGE)
         case.load(_FIRST, attrs.evolve(_MERGE, action="replace"))

@@ -86,8 +86,7 @@ def _ours(statement: exp.Expr) -> exp.Expr:
     for node in reversed(list(tree.find_all(exp.Cast, exp.Identifier))):
         if isinstance(node, exp.Identifier) and node.quoted:
             # A name in double quotes that is no column would silently be taken for text.
-            node.set("this", "`" + node.name.replace("`", "``") + "`")
-            node.set("quoted", False)
+            node.replace(exp.Var(this="`" + node.name.replace("`", "``") + "`"))
         elif isinstance(node, exp.Cast) and isinstance(native := node.to.args.get("kind"), str):
             # SQLite's own cast of '2026-01-05' to DATE gives 2026.
             kind = (types.declared(native) or DataType("other")).kind
