@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 import attrs
@@ -64,11 +65,15 @@ def _narrowed(session: SqliteSession, columns: Sequence[Column], request: Read) 
     if request.since is None:
         return select
     cursor = columns[names.index(request.source.options.incremental_column or "")]
-    value: exp.Expr = reads.column(cursor.name)
-    if cursor.type.kind in types.TIMES:
+    value, since = reads.column(cursor.name), request.since
+    recent: exp.Expr = value >= session.literal(since)
+    if isinstance(since, date):
         # Other programs write a `T` or an offset, and such text does not sort as its time does.
-        value = reads.cast(value, cursor.native)
-    return select.where(exp.or_(value >= session.literal(request.since), value.is_(exp.null())))
+        # Its day is within two of the true one, and that much an index can find.
+        day = date.fromordinal(max(since.toordinal() - 2, 1))
+        exact = reads.cast(value, cursor.native) >= session.literal(since)
+        recent = exp.and_(value >= session.literal(day), exact)
+    return select.where(exp.or_(recent, value.is_(exp.null())))
 
 
 def _array(values: Sequence[Any], column: Column, field: pa.Field) -> pa.Array:
