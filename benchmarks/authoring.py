@@ -7,7 +7,8 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Measured, in_turn, once, ours, table
+from benchmarks.figures import table
+from benchmarks.harness import Measured, in_turn, once, ours
 from benchmarks.projects import generate
 
 CHECK = ("check", ".", "--format", "json")
@@ -44,6 +45,7 @@ def main() -> None:
         rows.append(runs)
     small, large = rows
     table(
+        "authoring",
         ["Command", "20 workloads, s", "1,000 workloads, s", "Times `check` at 1,000"],
         [
             [

@@ -1,6 +1,7 @@
 """Times whole processes, ours and the peers', under the same conditions."""
 
 import compileall
+import json
 import os
 import statistics
 import subprocess
@@ -27,7 +28,7 @@ start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
 with open(sys.argv[1], "w") as figures:
     print(time.perf_counter() - start, usage.ru_maxrss, file=figures)
-sys.exit(status != 0)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -57,8 +58,10 @@ def peer(name: str, *requirements: str) -> Path:
     return home / "bin"
 
 
-def once(argv: Sequence[object], cwd: Path, env: Mapping[str, str] | None = None) -> Measured:
-    """Wall time and peak resident memory of one process, which must succeed."""
+def once(
+    argv: Sequence[object], cwd: Path, env: Mapping[str, str] | None = None, *, status: int = 0
+) -> Measured:
+    """Wall time and peak resident memory of one process, which must end with `status`."""
     with tempfile.NamedTemporaryFile("r") as figures:
         done = subprocess.run(
             [sys.executable, "-S", "-c", _LAUNCHER, figures.name, *map(str, argv)],
@@ -66,10 +69,18 @@ def once(argv: Sequence[object], cwd: Path, env: Mapping[str, str] | None = None
             env=ENVIRONMENT | dict(env or {}),
             capture_output=True,
         )
-        if done.returncode:
+        if done.returncode != status:
             sys.exit(f"{argv} failed:\n{(done.stdout + done.stderr).decode()[-2000:]}")
         seconds, peak = map(float, figures.read().split())
     return Measured(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, done.stdout)
+
+
+def library(tests: str, env: Mapping[str, str] | None = None) -> list[dict]:
+    """What pytest-benchmark measures in one of the test files here."""
+    with tempfile.NamedTemporaryFile("r") as figures:
+        options = ["--benchmark-json", figures.name, "--benchmark-min-rounds", "200"]
+        once([sys.executable, "-m", "pytest", tests, *options], Path(__file__).parent, env)
+        return json.load(figures)["benchmarks"]
 
 
 def in_turn(

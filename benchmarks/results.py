@@ -11,7 +11,7 @@ from pathlib import Path
 
 import attrs
 
-from benchmarks.harness import table
+from benchmarks.figures import table
 from dpone.app.results.ledger import keep
 from dpone.domain.results.parcels import Parcel
 from dpone.domain.results.queries import Filter, Scope
@@ -70,14 +70,14 @@ def questions(draw: random.Random) -> dict[str, Callable]:
     }
 
 
-def fill(opener: Callable) -> None:
+def fill(opener: Callable, contracts: int = CONTRACTS, runs: int = RUNS) -> None:
     """The rows that `save` would write, but a whole run of every contract at a time."""
     draw = random.Random(0)
     with opener() as store, store.database.writing():
-        for run in range(RUNS):
-            audits = [made(contract, run, draw) for contract in range(CONTRACTS)]
+        for run in range(runs):
+            audits = [made(contract, run, draw) for contract in range(contracts)]
             tables = {
-                "dpone_audits": [audit_row(a) | {"latest": int(run == RUNS - 1)} for a in audits],
+                "dpone_audits": [audit_row(a) | {"latest": int(run == runs - 1)} for a in audits],
                 "dpone_results": [row for each in audits for row in result_rows(each)],
             }
             for name, rows in tables.items():
@@ -112,4 +112,4 @@ def main() -> None:
             store.database.rows("VACUUM ANALYZE")  # as autovacuum would have, over weeks
         sqlite, postgres = measured(file), measured(team)
     rows = [(name, sqlite[name], postgres[name]) for name in sqlite]
-    table(["p95, ms", "SQLite", "PostgreSQL"], rows)
+    table("results", ["p95, ms", "SQLite", "PostgreSQL"], rows)

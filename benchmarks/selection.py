@@ -1,13 +1,10 @@
 """Selection as whole processes, beside dpone 0.88.0, and the engine alone."""
 
 import json
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
 
 from benchmarks.figures import table, versus
-from benchmarks.harness import WORK, Measured, in_turn, once, ours, peer
+from benchmarks.harness import Measured, in_turn, library, once, ours, peer
 from benchmarks.projects import generate
 
 SELECT = ("--select", "domain:d15+")
@@ -69,14 +66,8 @@ def starting() -> None:
 
 
 def engine() -> None:
-    results = WORK / "engine.json"
-    tests = Path(__file__).with_name("test_engine.py")
-    options = ["--benchmark-json", results, "--benchmark-min-rounds", "200", "--quiet"]
-    subprocess.run(
-        [sys.executable, "-m", "pytest", tests, *options], check=True, capture_output=True
-    )
     rows = []
-    for result in json.loads(results.read_text())["benchmarks"]:
+    for result in library("test_engine.py"):
         times = sorted(result["stats"]["data"])
         median, p95 = (f"{times[int(len(times) * share)] * 1000:.2f}" for share in (0.5, 0.95))
         rows.append([result["param"], result["extra_info"]["selected"], median, p95])

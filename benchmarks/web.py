@@ -4,65 +4,13 @@ import random
 import statistics
 import time
 from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 
-import duckdb
-
-from benchmarks import projects, results
-from benchmarks.harness import once, ours, table
-from dpone_adapters.results.sqlite import sqlite_store
+from benchmarks import estates, projects, results
+from benchmarks.figures import table
+from benchmarks.harness import ours
 from tests.web.served import Server, chromium, serving, tab
 
-WORKLOADS, ROUNDS, HELD = 1_000, 40, 100_000
-_COLUMNS = "".join(
-    f"      - {{name: c{n}, logicalType: integer, required: true}}\n" for n in range(19)
-)
-_CONTRACT = """\
-apiVersion: v3.1.0
-kind: DataContract
-id: {0}
-version: 1.0.0
-status: active
-schema:
-  - name: {0}
-    properties:
-"""
-_REGISTRY = """\
-schema: dpone.connection-registry.v1
-environment: dev
-connections:
-  landing: {type: file, connection: {path: .}}
-  lake: {type: duckdb, connection: {path: lake.duckdb}}
-"""
-_GATED = """\
-kind: dpone.flow.v1
-metadata: {id: w00000}
-processes:
-  - name: load
-    source: {type: file, connection_ref: landing, table: {name: rows.parquet}}
-    sink: {type: duckdb, connection_ref: lake, table: {name: t0}, strategy: {mode: full_refresh}}
-"""
-
-
-def project() -> Path:
-    """Half of the workloads are held to a contract, and the first has a full quarantine."""
-    root = projects.generate(WORKLOADS)
-    (root / "pipelines/w00000/pipeline.yaml").write_text(_GATED)
-    files = {"platform/connection-registries/dev.yaml": _REGISTRY}
-    for n in range(results.CONTRACTS):
-        files[f"contracts/t{n}/t{n}.v1.yaml"] = _CONTRACT.format(f"t{n}") + _COLUMNS
-        with (root / f"pipelines/{projects.name_of(n)}/pipeline.yaml").open("a") as pipeline:
-            pipeline.write(f"quality: {{contract: t{n}@v1, on_fail: quarantine}}\n")
-    for path, text in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_text(text)
-    columns = ", ".join(f"if(n % 2 = 0 AND n % 19 = {c}, NULL, n) AS c{c}" for c in range(19))
-    rows = duckdb.sql(f"SELECT {columns} FROM range({2 * HELD}) AS numbers(n)")
-    rows.write_parquet(str(root / "rows.parquet"))
-    once([ours(), "run", "w00000"], root)
-    results.fill(partial(sqlite_store, root / ".dpone/results/results.sqlite", create=True))
-    return root
+WORKLOADS, ROUNDS, HELD = estates.LARGE.workloads, 40, estates.LARGE.rows // 2
 
 
 def addresses(draw: random.Random) -> dict[str, Callable[[], str]]:
@@ -70,7 +18,7 @@ def addresses(draw: random.Random) -> dict[str, Callable[[], str]]:
         return f"/contracts/t{draw.randrange(1, results.CONTRACTS)}?days=3000{query}"
 
     def selector() -> str:
-        return f"/graph?select=domain:d{draw.randrange(10, 20)}%2B"
+        return f"/graph?select=domain:d0{draw.randrange(5, 10)}%2B"
 
     return {
         "The overview": lambda: f"/?page={draw.randint(1, 10)}",
@@ -111,13 +59,13 @@ def over_http(server: Server) -> None:
             for name, address in addresses(random.Random(0)).items()
         ]
         said = {
-            "yaml": _CONTRACT.format("t1") + _COLUMNS,
+            "yaml": estates.contract("t1"),
             "action": "set",
             "keys": ["id"],
             "text": "t",
         }
         edit = p95(lambda: client.post("/editor/change", json=said).raise_for_status())
-    table(["ms", "First", "p95"], [*rows, ("A change in the editor's form", *edit)])
+    table("web", ["ms", "First", "p95"], [*rows, ("A change in the editor's form", *edit)])
 
 
 def in_a_browser(server: Server) -> None:
@@ -144,14 +92,14 @@ def in_a_browser(server: Server) -> None:
 
         def select() -> None:
             typed = "document.forms[0].select.value = it; document.forms[0].requestSubmit()"
-            after(typed, f"domain:d{draw.randrange(10, 20)}+")
+            after(typed, f"domain:d0{draw.randrange(5, 10)}+")
 
         steps = {"Opening all 1,000": load, "Clicking a workload": click, "Selecting": select}
         rows = [(name, *p95(step, 20)) for name, step in steps.items()]
-    table(["The graph in Chromium, ms", "First", "p95"], rows)
+    table("graph in a browser", ["The graph in Chromium, ms", "First", "p95"], rows)
 
 
 def main() -> None:
-    with serving(project(), command=[ours()]) as server:
+    with serving(estates.LARGE.build(), command=[ours()]) as server:
         over_http(server)
         in_a_browser(server)

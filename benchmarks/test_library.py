@@ -1,0 +1,67 @@
+"""Each method of the Python API, with everything imported already. `benchmarks.uses` runs this."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import dpone
+from dpone.domain.quality.quarantine import Pick
+
+SOME = dpone.SelectionRequest(select=["id:w00009"])
+
+
+def held(root):
+    return dpone.ProjectQualityService(root).quarantine("w00000")
+
+
+def promote(root):
+    service = dpone.ProjectAirflowService(root)
+    built = service.build(environment="dev")
+    return lambda: service.promote(built.deployment.id)
+
+
+# By the command that does the same.
+CALLS = {
+    "ls": lambda root: dpone.ProjectSelectionService(root).select(),
+    "ls --dimensions": lambda root: dpone.ProjectSelectionService(root).dimensions(),
+    "why": lambda root: dpone.ProjectSelectionService(root).explain("w00009", SOME),
+    "state export": lambda root: dpone.ProjectSelectionService(root).export_state(),
+    "check": lambda root: dpone.ProjectSelectionService(root).check(),
+    "check --connections": lambda root: dpone.ProjectLoadService(root).check(),
+    "check --live": lambda root: dpone.ProjectLoadService(root).check(SOME, live=True),
+    "run": lambda root: dpone.ProjectLoadService(root).run("w00000"),
+    "run --sample": lambda root: dpone.ProjectLoadService(root).sample(SOME, rows=100),
+    "test": lambda root: dpone.ProjectLoadService(root).test(),
+    "contract lint": lambda root: [
+        service.lint(file)
+        for service in [dpone.ProjectQualityService(root)]
+        for file in service.files()
+    ],
+    "contract test": lambda root: dpone.ProjectQualityService(root).test("t0@v1", "lake"),
+    "contract diff": lambda root: dpone.ProjectVersionService(root).diff("draft.yaml"),
+    "contract publish --dry-run": lambda root: dpone.ProjectVersionService(root).publish(
+        "draft.yaml", dry_run=True
+    ),
+    "quarantine list": lambda root: dpone.ProjectQualityService(root).quarantines(),
+    "quarantine show": lambda root: held(root).show(),
+    "quarantine replay": lambda root: held(root).replay(),
+    "quarantine purge": lambda root: held(root).purge(Pick(run_id="none")),
+    "results list": lambda root: dpone.ProjectResultService(root).audits(),
+    "results list --checks": lambda root: dpone.ProjectResultService(root).results(),
+    "results prune --dry-run": lambda root: dpone.ProjectResultService(root).prune(
+        30, dry_run=True
+    ),
+    "results drain": lambda root: dpone.ProjectResultService(root).drain(),
+    "airflow explain": lambda root: dpone.ProjectAirflowService(root).explain("w00009"),
+    "airflow preview": lambda root: dpone.ProjectAirflowService(root).preview(SOME),
+    "airflow build": lambda root: dpone.ProjectAirflowService(root).build(environment="dev"),
+}
+
+
+@pytest.mark.parametrize("name", [*CALLS, "airflow promote"])
+def test_call(benchmark, name):
+    root = Path(os.environ["BENCHMARK_PROJECT"])
+    call, arguments = (CALLS[name], (root,)) if name in CALLS else (promote(root), ())
+    answer = benchmark.pedantic(call, arguments, rounds=3)
+    assert getattr(answer, "passed", answer is not None)

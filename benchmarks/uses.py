@@ -1,0 +1,67 @@
+"""Each command and Python call of a project in use, on a small one and on a large one."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+from benchmarks import estates
+from benchmarks.figures import table
+from benchmarks.harness import in_turn, library, once, ours
+
+_SOME = "--select id:w00009"
+COMMANDS = {
+    "ls": "ls",
+    "ls --dimensions": "ls --dimensions",
+    "why": f"why w00009 {_SOME}",
+    "state export": "state export",
+    "check": "check .",
+    "check --connections": "check . --connections",
+    "check --live": f"check . --live {_SOME}",
+    "run": "run w00000",
+    "run --sample": f"run . {_SOME} --sample 100 --target temporary",
+    "test": "test .",
+    "contract lint": "contract lint",
+    "contract test": "contract test t0@v1 --connection lake",
+    "contract diff": "contract diff draft.yaml",
+    "contract publish --dry-run": "contract publish draft.yaml --dry-run",
+    "quarantine list": "quarantine list",
+    "quarantine show": "quarantine show w00000",
+    "quarantine replay": "quarantine replay w00000",
+    "quarantine purge": "quarantine purge w00000 --run-id none",
+    "results list": "results list",
+    "results list --checks": "results list --checks",
+    "results prune --dry-run": "results prune --older-than 30 --dry-run",
+    "results drain": "results drain",
+    "airflow explain": "airflow explain w00009",
+    "airflow preview": f"airflow preview . {_SOME}",
+    "airflow build": "airflow build . --environment dev",
+    "airflow promote": "airflow promote {deployment}",
+}
+
+
+def from_the_shell(root: Path) -> dict[str, float]:
+    built = once([ours(), *COMMANDS["airflow build"].split(), "--format", "json"], root)
+    deployment = json.loads(built.stdout)["deployment_id"]
+    contenders = {
+        # Every replayed row still fails.
+        name: partial(
+            once,
+            [ours(), *command.format(deployment=deployment).split()],
+            root,
+            status=int(name == "quarantine replay"),
+        )
+        for name, command in COMMANDS.items()
+    }
+    return {name: run.seconds for name, run in in_turn(contenders, 3, warm=False).items()}
+
+
+def main() -> None:
+    columns = []
+    for estate in (estates.SMALL, estates.LARGE):
+        root = estate.build()
+        (root / "draft.yaml").write_text(estates.contract("t0").replace(", required: true", "", 1))
+        columns.append(from_the_shell(root))
+        timed = library("test_library.py", {"BENCHMARK_PROJECT": str(root)})
+        columns.append({each["param"]: each["stats"]["median"] for each in timed})
+    rows = [(f"`{name}`", *(f"{each[name]:.2f}" for each in columns)) for name in COMMANDS]
+    table("uses", ["Seconds", "Small", "From Python", "Large", "From Python"], rows)
