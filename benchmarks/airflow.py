@@ -7,7 +7,8 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import ENVIRONMENT, WORK, Measured, in_turn, once, ours, peer, table
+from benchmarks.figures import table, versus
+from benchmarks.harness import ENVIRONMENT, WORK, Measured, in_turn, once, ours, peer
 from benchmarks.projects import generate, name_of
 from dpone.domain.scaffolds.documents import LOADER_TEXT
 
@@ -121,9 +122,14 @@ def previews() -> None:
         assert ids == json.loads(peers.stdout)["selected_workload_ids"], (
             "the two select differently"
         )
+        versus(f"airflow preview of {len(ids)}", "dpone 0.88", own.seconds, peers.seconds, 10)
         figures = (f"{peers.seconds:.2f}", f"{own.seconds:.2f}")
         rows.append([f"{count:,}", len(ids), *figures, f"{peers.seconds / own.seconds:.1f}"])
-    table(["Workloads", "Selected", "dpone 0.88.0, s", "dpone-engine, s", "Times as fast"], rows)
+    table(
+        "previews",
+        ["Workloads", "Selected", "dpone 0.88.0, s", "dpone-engine, s", "Times as fast"],
+        rows,
+    )
 
 
 def loading() -> None:
@@ -152,7 +158,7 @@ def loading() -> None:
         assert all(seen == shape for _, seen in runs[-1]), "the DAGs differ"
         times = [statistics.median(run[n][0] for run in runs) for n in range(len(folders))]
         rows.append([f"{dags:,}", *(f"{each:.3f} ({each / times[1]:.2f})" for each in times)])
-    table(["DAGs", "dpone-engine", "By hand", "dag-factory", "Floor"], rows)
+    table("loading DAGs", ["DAGs", "dpone-engine", "By hand", "dag-factory", "Floor"], rows)
 
 
 def deployed(dags: int) -> Path:

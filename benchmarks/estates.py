@@ -24,7 +24,10 @@ processes:
   - name: load
     source: {{type: file, connection_ref: landing, table: {{name: rows.parquet}}}}
     sink:
-      {{type: duckdb, connection_ref: lake, table: {{name: t{n}}}, strategy: {{mode: full_refresh}}}}
+      type: duckdb
+      connection_ref: lake
+      table: {{name: t{n}}}
+      strategy: {{mode: full_refresh}}
 """
 _TEST = """\
 kind: dpone.test.v1

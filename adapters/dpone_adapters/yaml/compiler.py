@@ -46,7 +46,7 @@ class YamlCompiler:
     def _contracts(self) -> "ContractLoader":
         from dpone_adapters.yaml.contracts import ContractLoader
 
-        return ContractLoader(self._structurer)
+        return ContractLoader()
 
     def contract(self, data: bytes, path: str) -> "Contract":
         return self._contracts.contract(data, path)

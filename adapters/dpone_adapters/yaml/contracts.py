@@ -1,5 +1,7 @@
 """Reads data contracts."""
 
+from functools import cache
+
 import attrs
 
 from dpone.domain.authoring.pipeline import Pipeline, SourceFile
@@ -16,11 +18,16 @@ from dpone_adapters.yaml.structure import Structurer
 from dpone_ports.filesystem import Reader
 
 
+@cache
+def _structurer() -> Structurer:
+    """Making its hooks takes longer than reading a contract, and no connector has a say in them."""
+    return Structurer({})
+
+
 class ContractLoader:
     """Many pipelines share a contract, so each is read and judged once."""
 
-    def __init__(self, structurer: Structurer) -> None:
-        self._structurer = structurer
+    def __init__(self) -> None:
         self._read: dict[tuple[bytes, str], Contract | DponeError] = {}
         self._unedited: set[tuple[bytes, str, bytes]] = set()
 
@@ -66,6 +73,6 @@ class ContractLoader:
         return found
 
     def _compiled(self, data: bytes, path: str) -> Contract:
-        read, code = self._structurer.read, QualityCode.INVALID
+        read, code = _structurer().read, QualityCode.INVALID
         file = read(parse(data, path, code), ContractFile, code)
         return read_contract(file, data, lambda tree: read(tree, Implementation, code).value)

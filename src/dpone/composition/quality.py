@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from dpone.app.environments import read_environment
-from dpone.app.project import opened
+from dpone.app.environments import read_settings
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import StrPath, project_ports
 from dpone.domain import wording
@@ -97,8 +96,8 @@ class ProjectQualityService:
         from dpone.composition.results import record_run
 
         read, plugins = self.contract(contract), load_plugins(self.plugins)
-        with project_ports(self.root, plugins) as ports, opened(ports) as current:
-            found = read_environment(current, environment)
+        with project_ports(self.root, plugins) as ports:
+            config, found = read_settings(ports, environment)
         own = runner(found, root=self.root, plugins=plugins, clock=self.clock)
         request = AuditRequest(connection, schema, dataset, interval or Interval(), timeout_seconds)
         report = audit_contract(
@@ -107,7 +106,7 @@ class ProjectQualityService:
         warnings = record_run(
             [report] if record else [],
             job=read.ref.rpartition("@v")[0],
-            settings=current.project.config.records,
+            settings=config.records,
             environment=found,
             root=self.root,
             plugins=plugins,

@@ -1,6 +1,8 @@
 """Listing, showing, replaying and purging what loads have held back."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import attrs
 
@@ -31,6 +33,7 @@ from dpone.domain.quality.quarantine import (
 )
 from dpone.domain.quality.report import QualityReport
 from dpone.domain.results.settings import RecordSettings
+from dpone_ports.audit import Auditor
 
 Recorder = Callable[[QualityReport, str], Sequence[Problem]]
 """Keeps the report of a job, and gives what went wrong as warnings."""
@@ -54,7 +57,6 @@ class Place:
         trusted: bool = True,
     ) -> QuarantineRowsDocument:
         """Someone who is not `trusted` sees values only if the contract opts in to samples."""
-        sink, connections = self.process.sink, self.runner.connections
         terms = terms_of(self.process, self.pipeline.contracts)
 
         def shown(column: str) -> bool:
@@ -63,10 +65,11 @@ class Place:
                 return False
             return trusted or (terms.contract.samples and bool(terms.dataset.field(column)))
 
-        held, rows = self.summary(pick), []
-        if held["rows"]:
-            with connections.discreet(), connections.auditor(sink.connection_ref) as auditor:
-                rows = list(auditor.page(quarantine_of(sink.table), pick, shown, offset, limit))
+        with self._auditor() as auditor:
+            held, table = self._tally(auditor, pick), quarantine_of(self.process.sink.table)
+            rows = (
+                auditor.page(table, pick, shown, offset, limit) if auditor and held["rows"] else []
+            )
         page = list(map(quarantine.row_document, rows))
         return {"schema": "dpone.quarantine-rows.v1", **held, "offset": offset, "page": page}
 
@@ -99,15 +102,22 @@ class Place:
         return PurgeDocument(schema="dpone.quarantine-purge.v1", table=table, purged=purged)
 
     def summary(self, pick: Pick = EVERYTHING) -> HeldDocument:
-        sink, connections = self.process.sink, self.runner.connections
-        table, counts = quarantine_of(sink.table), {}
-        with blamed_on(self.pipeline, self.process), connections.discreet():
-            try:
-                with connections.auditor(sink.connection_ref) as auditor:
-                    counts = dict(auditor.tally(table, pick))
-            except DponeError as error:
-                if not error.problems[0].context.get("absent"):  # Nothing has been loaded yet.
-                    raise
+        with self._auditor() as auditor:
+            return self._tally(auditor, pick)
+
+    @contextmanager
+    def _auditor(self) -> Iterator[Auditor | None]:
+        """None if nothing has been loaded through its connection yet."""
+        connections, auditor = self.runner.connections, None
+        with blamed_on(self.pipeline, self.process), connections.discreet(), ExitStack() as stack:
+            with _unless_absent():
+                auditor = stack.enter_context(connections.auditor(self.process.sink.connection_ref))
+            yield auditor
+
+    def _tally(self, auditor: Auditor | None, pick: Pick) -> HeldDocument:
+        table, counts = quarantine_of(self.process.sink.table), {}
+        with blamed_on(self.pipeline, self.process), _unless_absent():
+            counts = dict(auditor.tally(table, pick)) if auditor else {}
         return HeldDocument(
             workload_id=self.pipeline.id,
             process=self.process.name,
@@ -190,5 +200,22 @@ def only(places: Sequence[Place]) -> Place:
 
 
 def list_quarantines(places: Sequence[Place]) -> QuarantineListDocument:
-    found = [held for place in places if (held := place.summary())["rows"]]
+    """Connecting costs more than counting, so those of one connection share it."""
+    by_connection = defaultdict[str, list[Place]](list)
+    for place in places:
+        by_connection[place.process.sink.connection_ref].append(place)
+    found: list[HeldDocument] = []
+    for own in by_connection.values():
+        with own[0]._auditor() as auditor:
+            found += (held for place in own if (held := place._tally(auditor, EVERYTHING))["rows"])
+    found.sort(key=lambda held: held["workload_id"])
     return QuarantineListDocument(schema="dpone.quarantine-list.v1", quarantines=found)
+
+
+@contextmanager
+def _unless_absent() -> Iterator[None]:
+    try:
+        yield
+    except DponeError as error:
+        if not error.problems[0].context.get("absent"):
+            raise
