@@ -11,7 +11,7 @@ from benchmarks.projects import generate
 
 EXAMPLE = Path(__file__).parent.parent / "examples/dpone-sqlite/src/dpone_sqlite"
 NAMES = [f"sqlite{n}" for n in range(10)]
-ROUNDS = 41
+ROUNDS = 25
 
 
 def main() -> None:
