@@ -1,6 +1,7 @@
 """What a plugin's own module needs to say what it offers. It imports no driver, Arrow or SQL."""
 
 from dpone.domain import wording
+from dpone.domain.authoring.csv_options import CsvOptions
 from dpone.domain.authoring.process import SinkOptions, SourceOptions
 from dpone.domain.codes import ProjectCode
 from dpone.domain.connectors import Connector
@@ -30,6 +31,7 @@ __all__ = [
     "Count",
     "CredentialResolver",
     "Credentials",
+    "CsvOptions",
     "DponeError",
     "Endpoint",
     "Hooks",

@@ -23,10 +23,7 @@ class FileConnection:
 class FileOptions(SourceOptions, CsvOptions):
     """`format` follows from a file's extension."""
 
-    keeps_cursor = (
-        *("format", "text_columns", "encoding", "delimiter", "skip_rows", "null_values"),
-        *("decimal_separator", "date_format"),
-    )
+    keeps_cursor = ("format", *attrs.fields_dict(CsvOptions))
 
     format: Literal["csv", "parquet", "jsonl"] | None = None
 
