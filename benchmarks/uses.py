@@ -41,7 +41,7 @@ COMMANDS = {
 
 def from_the_shell(root: Path) -> dict[str, float]:
     built = once([ours(), *COMMANDS["airflow build"].split(), "--format", "json"], root)
-    deployment = json.loads(built.stdout)["deployment_id"]
+    deployment = json.loads(built.stdout)["deployment"]["deployment_id"]
     contenders = {
         # Every replayed row still fails.
         name: partial(
