@@ -150,6 +150,20 @@ def test_a_server_that_accepts_and_says_nothing_is_given_up_on(house, server, pa
     assert result.codes == ["DPONE_CONNECTION_UNAVAILABLE"]
 
 
+def test_mysql_does_not_read_far_ahead_of_its_sink(house, system):
+    import tracemalloc
+
+    query = "SELECT repeat('x', 20000) AS pad FROM seq_1_to_10000"
+    house.define("it", system("mysql").source(query=query, batch_size=10))
+    house.load("it", "--full-refresh")  # Imports are not to be counted.
+    tracemalloc.start()
+    try:
+        assert house.load("it")["rows_read"] == 10_000
+        assert tracemalloc.get_traced_memory()[1] < 50e6  # The rows are 200 MB.
+    finally:
+        tracemalloc.stop()
+
+
 def test_mysql_takes_any_password_and_runs_inside_an_event_loop(house, system, monkeypatch):
     import asyncio
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from asyncmy.connection import Connection
 from asyncmy.cursors import SSCursor
@@ -55,6 +55,16 @@ class _Loop:
                 self._loop.call_soon_threadsafe(task.cancel)
                 wait([running])
 
+    def pull(self, work: Coroutine[Any, Any, T]) -> T:
+        """Turn the loop only when `work` lacks data. Each turn reads more, needed or not."""
+        try:
+            while True:
+                self.run(asyncio.wait([work.send(None)]))
+        except StopIteration as end:
+            return cast(T, end.value)
+        except MySQLError as error:
+            raise _problem(error) from None
+
     def close(self) -> None:
         self.run(asyncio.sleep(0))  # A socket is closed one turn after its connection.
         self._thread.shutdown()
@@ -76,7 +86,7 @@ class MySqlSession(Session):
         """The rows as the server sends them, `size` at a time."""
         cursor = self.connection.cursor(SSCursor)
         self._loop.run(cursor.execute(self.sql(statement)))
-        while rows := self._loop.run(cursor.fetchmany(size)):
+        while rows := self._loop.pull(cursor.fetchmany(size)):
             yield rows
 
     def description(self, select: exp.Select) -> list[Field]:
