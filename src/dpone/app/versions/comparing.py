@@ -7,6 +7,7 @@ from dpone.app.ports import ProjectPorts
 from dpone.app.project import load
 from dpone.domain.codes import ProjectCode
 from dpone.domain.project.config import CONFIG
+from dpone.domain.project.snapshot import Project
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import CONTRACTS, Contract, path_of, ref_of
 from dpone.domain.versions.diff import compare
@@ -49,14 +50,17 @@ def compared(old: Contract, new: Contract, inputs: Inputs, ports: ProjectPorts) 
     found = Comparison(_label(old), _label(new), tuple(compare(old, new)))
     if not found.changes or inputs.read(CONFIG) is None:
         return found
-    project = load(inputs, ports)
+    return with_affected(found, name_and_number(old.ref)[0], load(inputs, ports))
+
+
+def with_affected(found: Comparison, name: str, project: Project) -> Comparison:
     doubt = ProjectCode.OTHERS_BROKEN.warning(
         "The project has errors, so more workloads may be affected than are listed.",
         fix="See them with `dpone check .`.",
     )
     return attrs.evolve(
         found,
-        affected=affected_by(name_and_number(old.ref)[0], project),
+        affected=affected_by(name, project),
         warnings=(doubt,) if project.problems else (),
     )
 
