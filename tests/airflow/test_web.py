@@ -86,11 +86,11 @@ def test_it_serves_the_deployment_to_airflows_users(demo, airflow):
             page.locator("[name=username]").fill("writer")
             page.locator("[name=password]").fill(PASSWORD)
             page.keyboard.press("Enter")
-            link = page.locator("a[href='/dpone/']")
-            expect(page.get_by_role("link", name="Dags").first).to_be_visible()
-            if not link.count():
-                page.get_by_role("button", name="Plugins").click()
-            expect(link.first).to_be_attached()
+            page.get_by_role("button", name="Browse").click()
+            with page.expect_popup() as opening:
+                page.get_by_role("menuitem", name="Data quality").click()
+            expect(opening.value.get_by_role("heading", name="Contracts")).to_be_visible()
+            opening.value.close()
             as_an_editor(page, url)
         listed = clients["reader"].get("/dpone/activity").text
         assert "<td>writer</td><td>replay</td>" in listed

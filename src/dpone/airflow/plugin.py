@@ -41,4 +41,6 @@ class DponePlugin(AirflowPlugin):
         app = _OnFirstUse(f"{base}/")
         self.fastapi_apps = [{"name": "dpone", "url_prefix": PREFIX, "app": app}]
         # Without a `url_route` it opens as a page of its own, and not in Airflow's sandboxed frame.
-        self.external_views = [{"name": "Data quality", "href": f"{base}{PREFIX}/"}]
+        # It is in a menu, because Airflow 3.1 draws one at the top as a button that leads nowhere.
+        view = {"name": "Data quality", "href": f"{base}{PREFIX}/", "category": "browse"}
+        self.external_views = [view]
