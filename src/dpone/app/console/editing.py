@@ -10,7 +10,7 @@ from dpone.app.console.journal import recorded
 from dpone.app.console.ports import Console
 from dpone.app.drafts.profiling import ProfilePorts, ProfileRequest, outline_table, profile_table
 from dpone.app.quality.monitor import AuditRequest, audit_contract
-from dpone.app.versions.comparing import name_and_number
+from dpone.app.versions.comparing import name_and_number, with_affected
 from dpone.app.versions.publishing import PublishRequest
 from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
@@ -22,13 +22,13 @@ from dpone.domain.forms.contract import ContractForm, form_of
 from dpone.domain.forms.inputs import Keys, Kind, value_of
 from dpone.domain.loads.codes import ConnectionCode
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import Check, Contract
+from dpone.domain.quality.contract import Check, Contract, path_of
 from dpone.domain.quality.report import QualityReport
 from dpone.domain.results.actions import Action
 from dpone.domain.tree import Map, Seq, locate
 from dpone.domain.versions.codes import VersionCode
 from dpone.domain.versions.diff import compare
-from dpone.domain.versions.report import Comparison, affected_by
+from dpone.domain.versions.report import Comparison
 
 DRAFT = "draft.yaml"
 MOST_BYTES = 1024 * 1024
@@ -124,7 +124,10 @@ def edited(text: str, edit: Edit, *, ports: Console) -> str:
     data, keys, value = _bytes(text), edit.keys, value_of(edit.kind, edit.text)
     if edit.action == "remove":
         value = None
-    elif edit.action != "set":
+    elif edit.action == "set":
+        if value is None and _is_all_of_an_item(keys, _tree(data, ports)):
+            value = ""
+    else:
         keys += ("quality" if edit.action == "add_rule" else "properties",)
         listed = found(_tree(data, ports), keys)
         count = len(listed) if isinstance(listed, Seq) else 0
@@ -151,7 +154,7 @@ def inspect(text: str, *, ports: Console) -> Inspection:
 def try_out(text: str, trial: Trial, *, ports: Console) -> QualityReport:
     """The same audit as any other, and not recorded."""
     contract = ports.compiler().contract(_bytes(text), DRAFT)
-    checks = _declared_at(trial.keys, _tree(contract.data, ports), contract)
+    checks = _declared_at(trial.keys, contract, ports)
     if not checks:
         raise QualityCode.INVALID.error("There is no rule here to test.", fix="Add one.")
     connections = ports.systems.runner(ports.site.settings(), trial.seconds).connections
@@ -173,7 +176,7 @@ def try_out(text: str, trial: Trial, *, ports: Console) -> QualityReport:
 def review(text: str, origin: Origin, *, ports: Console) -> Review:
     """Nothing is written."""
     draft = _sound(text, ports)
-    name = origin.name or name_and_number(draft.ref)[0]
+    name = _name(draft, origin)
     numbers = ports.shelf.versions(name).get(name) or [0]
     if origin.name and numbers[-1] != origin.base:
         raise VersionCode.OUTDATED.error(
@@ -183,9 +186,8 @@ def review(text: str, origin: Origin, *, ports: Console) -> Review:
     if not numbers[-1]:
         return Review(name, 0, "", Comparison(None, name))
     old = ports.shelf.contract(name, numbers[-1])
-    affected = affected_by(name, ports.shelf.project())
-    comparison = Comparison(old.ref, name, tuple(compare(old, draft)), affected)
-    return Review(name, numbers[-1], old.text, comparison)
+    changes = Comparison(old.ref, name, tuple(compare(old, draft)))
+    return Review(name, numbers[-1], old.text, with_affected(changes, name, ports.shelf.project()))
 
 
 def publish(text: str, origin: Origin, who: str, *, breaking: bool, ports: Console) -> Action:
@@ -196,7 +198,7 @@ def publish(text: str, origin: Origin, who: str, *, breaking: bool, ports: Conso
             fix="Download the YAML, and run `dpone contract publish` on it in the project.",
         )
     draft = _sound(text, ports)
-    name = origin.name or name_and_number(draft.ref)[0]
+    name = _name(draft, origin)
 
     def work() -> str:
         done = write(draft, PublishRequest(name, breaking, base=origin.base, by=who))
@@ -211,9 +213,17 @@ def publish(text: str, origin: Origin, who: str, *, breaking: bool, ports: Conso
     return recorded(who, "publish", name, asked, work, ports=ports)
 
 
-def _declared_at(keys: Keys, tree: Map, contract: Contract) -> tuple[Check, ...]:
+def _is_all_of_an_item(keys: Keys, tree: Map) -> bool:
+    """Without it, its column or rule would go, and those after it would move under the form."""
+    item = found(tree, keys[:-1])
+    listed = len(keys) > 1 and isinstance(keys[-2], int)
+    return listed and isinstance(item, Map) and list(item) == [keys[-1]]
+
+
+def _declared_at(keys: Keys, contract: Contract, ports: Console) -> tuple[Check, ...]:
     if not keys:
         return contract.checks
+    tree = _tree(contract.data, ports)
     if found(tree, keys) is None:
         return ()
     if keys[-2:-1] == ("properties",):
@@ -222,7 +232,24 @@ def _declared_at(keys: Keys, tree: Map, contract: Contract) -> tuple[Check, ...]
         return tuple(
             c for c in contract.checks if c.dataset == dataset.name and column in c.columns
         )
-    return tuple(check for check in contract.checks if check.at == locate(tree, *keys))
+    own = tuple(check for check in contract.checks if check.at == locate(tree, *keys))
+    if len(own) < 2:
+        return own
+    # A check knows only its line, which rules may share. Written anew, each has its own.
+    spread = ports.compiler().contract(ports.editor.render(tree), DRAFT)
+    at = locate(_tree(spread.data, ports), *keys)
+    ids = {check.id for check in spread.checks if check.at == at}
+    return tuple(check for check in own if check.id in ids)
+
+
+def _name(draft: Contract, origin: Origin) -> str:
+    name = origin.name or name_and_number(draft.ref)[0]
+    if not path_of(f"{name}@v1"):
+        raise QualityCode.INVALID.error(
+            f"{wording.shown(name)} cannot be the name of a contract's folder.",
+            fix="Give it an id of letters, digits, `_`, `.` and `-`.",
+        )
+    return name
 
 
 def _sound(text: str, ports: Console) -> Contract:

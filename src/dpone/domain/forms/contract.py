@@ -82,7 +82,7 @@ def form_of(tree: Map) -> ContractForm:
         for keys in _entries(tree, ("slaProperties",))
     )
     return ContractForm(
-        [Ask("id", "Id", main=True).at(tree, ()), _owner(tree)],
+        [Ask("id", "Id", main=True).at(tree, ()), _owner(tree), *_dataset(tree)],
         [_table(tree, keys) for keys in _entries(tree, ("schema",))],
         [*_rules(tree, ()), *levels],
     )
@@ -92,11 +92,23 @@ def _owner(tree: Map) -> Input:
     """Wherever the file has it."""
     if "owner" in tree or "kind" not in tree:
         return Ask("owner", "Owner", main=True).at(tree, ())
-    for keys in _entries(tree, ("customProperties",)):
-        if _text(tree, (*keys, "property")) == "owner":
-            return Ask("value", "Owner", main=True).at(tree, keys)
+    for custom in _custom(tree, "owner", "Owner"):
+        return custom
     owner = Ask("name", "Owner", main=True).at(tree, ("team",))
     return attrs.evolve(owner, locked=owner.locked or isinstance(tree.get("team"), Seq))
+
+
+def _dataset(tree: Map) -> Iterator[Input]:
+    """airflow-dq's files name their table here, whatever their schema object is called."""
+    if "dataset" in tree:
+        yield Ask("dataset", "Dataset", main=True).at(tree, ())
+    yield from _custom(tree, "dataset", "Dataset")
+
+
+def _custom(tree: Map, name: str, label: str) -> Iterator[Input]:
+    for keys in _entries(tree, ("customProperties",)):
+        if _text(tree, (*keys, "property")) == name:
+            yield Ask("value", label, main=True).at(tree, keys)
 
 
 def _table(tree: Map, keys: Keys) -> TableForm:

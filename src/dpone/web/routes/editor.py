@@ -37,7 +37,10 @@ class Change(Draft):
 
 
 class Live(BaseModel):
+    """`within` is the schema of tables that name none."""
+
     connection: str
+    within: Text = None
     seconds: Annotated[int, Field(ge=1, le=300)] = 30
 
 
@@ -48,7 +51,6 @@ class FromTable(Live):
 
 
 class Test(Draft, Live):
-    within: Text = None
     keys: Keys = ()
 
 
@@ -92,8 +94,11 @@ def change(request: Request, ports: Ports, said: Change) -> Response:
 @router.post("/start")
 @lanes.trials
 def start(request: Request, ports: Ports, said: FromTable) -> Response:
+    table = said.table.strip()
+    if said.within and "." not in table:
+        table = f"{said.within}.{table}"
     wanted = ProfileRequest(
-        said.table.strip(), said.connection, seconds=said.seconds, with_values=said.with_values
+        table, said.connection, seconds=said.seconds, with_values=said.with_values
     )
     return _redrawn(request, editing.from_table(wanted, profile=said.profile, ports=ports), ports)
 
