@@ -41,7 +41,7 @@ def test_no_page_holds_a_secret_or_names_another_host(server):
         (session,) = client.cookies.values()
         assert session != server.key("editor")
         for address in (address for method, address in walk.routes() if method == "GET"):
-            answer = client.get(address, params={"rows": "all"})
+            answer = client.get(address, params=walk.query(address))
             assert answer.status_code in (200, 404)
             assert "default-src 'self'" in answer.headers["content-security-policy"]
             for secret in (session, server.key("editor"), server.key("viewer"), "https://"):

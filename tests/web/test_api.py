@@ -79,3 +79,19 @@ def test_a_bad_question_gets_a_structured_error(viewer, address, status, words):
     (error,) = answer.json()["errors"]
     assert answer.status_code == status
     assert words in f"{error['message']} {error['fix']}"
+
+
+def test_a_mistyped_filter_is_refused_and_not_ignored(viewer):
+    answer = viewer.get("/api/results?stauts=fail")
+    assert (answer.status_code, answer.json()["errors"][0]["fix"]) == (
+        400,
+        "Did you mean `status`?",
+    )
+
+
+def test_a_blocking_rule_that_cannot_run_explains_the_verdict(viewer, demo):
+    demo.append("contracts/orders/orders.v1.yaml", "      - {type: custom, engine: soda}\n")
+    demo.run("contract", "test", "orders@v1", "--connection", "warehouse", "--schema", "raw")
+    (audit,) = viewer.get("/api/trends?origin=monitor&latest=true").json()["points"]
+    assert (audit["verdict"], audit["pass_rate"]) == ("error", 1)
+    assert "1 blocking</a>" in viewer.get(f"/contracts/orders?audit={audit['audit']}").text

@@ -92,6 +92,11 @@ def test_a_draft_starts_from_a_table(profile, ports):
     assert editing.try_out(start.text, Trial("warehouse"), ports=ports).passed
 
 
+def test_the_chosen_schema_applies_to_a_table_that_names_none(editor):
+    asked = {"connection": "warehouse", "within": "raw", "table": "products"}
+    assert "raw.products" in editor.post("/editor/start", json=asked).json()["yaml"]
+
+
 def test_a_missing_table_is_an_error_and_not_an_empty_draft(ports):
     with pytest.raises(DponeError, match="nowhere"):
         editing.from_table(ProfileRequest("raw.nowhere", "warehouse"), profile=False, ports=ports)
@@ -144,3 +149,42 @@ def test_a_broken_draft_says_what_is_wrong(text, editor):
     answer = editor.post("/editor/change", json={"yaml": text})
     assert answer.status_code == 200
     assert "note fail" in answer.json()["verdict"]
+
+
+def test_of_two_rules_on_one_line_only_one_is_tested(ports):
+    rules = "{rule: notNull, property: status}, {rule: rowCount}, {rule: notNull, property: status}"
+    text = f"id: a\nversion: 1\ndataset: orders\nquality: [{rules}]\n"
+    trials = (Trial(**LIVE, keys=("quality", n)) for n in range(3))
+    tested = [[r.check.id for r in editing.try_out(text, t, ports=ports).results] for t in trials]
+    assert tested == [["orders.status.notNull"], ["orders.rowCount"], ["orders.status.notNull#2"]]
+
+
+def test_a_short_contract_without_a_schema_has_its_dataset_and_takes_rules(ports):
+    text = "id: a\nversion: 1\ndataset: orders\nquality: [{rule: notNull, property: status}]\n"
+    text = editing.edited(text, Edit("add_rule", (), text="rowCount"), ports=ports)
+    draft = editing.inspect(text, ports=ports)
+    assert (draft.problems, draft.checks, draft.form.inputs[-1].text) == ([], 2, "orders")
+
+
+def test_emptying_a_name_does_not_remove_its_column(ports):
+    text = "id: a\nversion: 1\nschema: [{name: a, properties: [{name: x}, {name: y}]}]\n"
+    text = editing.edited(text, Edit("set", (*TABLE, "properties", 0, "name")), ports=ports)
+    (table,) = editing.inspect(text, ports=ports).form.tables
+    assert [column.title for column in table.columns] == ["", "y"]
+
+
+def test_an_id_that_names_no_folder_is_refused_at_the_review(ports):
+    text = editing.blank(ports=ports).text.replace("id: my_table", "id: my table")
+    with pytest.raises(DponeError, match="cannot be the name"):
+        editing.review(text, Origin(), ports=ports)
+
+
+def test_a_broken_file_is_never_taken_for_an_absent_one(text, editor, demo):
+    demo.write("workloads/sales/pipelines/orders/pipeline.yaml", "kind: [")
+    review = editor.post("/editor/review", json={"yaml": text.replace("Than: 0", "Than: 5")}).text
+    assert ("may be affected" in review, "No workload is held" in review) == (True, False)
+    listed = editor.get("/quarantine").text
+    assert ("orders/pipeline.yaml:1" in listed, "No load has a gate" in listed) == (True, False)
+    demo.edit("contracts/orders/orders.v1.yaml", "rowCount", "rowCont")
+    page = editor.get("/contracts/orders").text
+    assert ("orders.v1.yaml:21" in page, "Pass rate" in page) == (True, True)

@@ -78,3 +78,20 @@ def test_pages_neither_repeat_nor_skip_a_row(editor, demo):
     assert sorted(ids) == sorted(row["_dpone_id"] for row in exported(editor))
     assert len(ids) == 105
     assert "Page 3 of 3" in editor.get(PLACE, params={"page": 99}).text
+
+
+def test_processes_that_write_one_name_in_two_places_are_told_apart(editor, demo):
+    registry = "platform/connection-registries/dev.yaml"
+    demo.append(registry, "  spare: {type: duckdb, connection: {path: spare.duckdb}}\n")
+    demo.append(
+        "workloads/sales/pipelines/orders/pipeline.yaml",
+        "  - name: copy\n"
+        "    source: {type: file, connection_ref: landing, table: {name: orders.csv}}\n"
+        "    sink: {type: duckdb, connection_ref: spare, table: {schema: raw, name: orders},\n"
+        "           strategy: {mode: full_refresh}}\n"
+        "    quality: {contract: orders@v1, on_fail: warn}\n",
+    )
+    assert demo.run("run", "orders", "--selector", "copy").exit == 0
+    gates, _ = triage.gates(ports=project_console(demo.root))
+    assert {g.process: g.last["rows_quarantined"] for g in gates} == {"orders": 5, "copy": 0}
+    assert "orders on raw.orders in spare" in editor.get("/contracts/orders").text

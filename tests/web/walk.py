@@ -24,11 +24,14 @@ def routes():
     return sorted(found)
 
 
+def query(address):
+    return {"rows": "all"} if address.endswith("/purge") else {}
+
+
 def statuses(client, prefix=""):
-    query = {"rows": "all"}
     return {
-        (method, address): client.request(method, prefix + address, params=query).status_code
-        for method, address in routes()
+        (method, path): client.request(method, prefix + path, params=query(path)).status_code
+        for method, path in routes()
     }
 
 

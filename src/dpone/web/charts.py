@@ -9,9 +9,9 @@ from dpone.domain.results.health import pass_rate
 from dpone.domain.results.queries import StoredAudit
 
 LEFT, RIGHT = 52, 708
-# The top and the bottom of the pass rate's panel, and of the failing rows' panel under it.
+# The top and the bottom of the pass rate's panel, and of the violations' panel under it.
 RATE, ROWS = (12, 112), (142, 192)
-_MOST_LABELS, _WIDEST_BAR = 6, 14
+_MOST_LABELS, _WIDEST_BAR, _WIDEST_LANE = 6, 14, 48
 
 
 @attrs.frozen
@@ -36,6 +36,10 @@ class Trend:
     @property
     def bar_width(self) -> float:
         return round(min(self.step * 0.6, _WIDEST_BAR), 1)
+
+    @property
+    def lane_width(self) -> float:
+        return min(self.step, _WIDEST_LANE)
 
     @property
     def line(self) -> str:

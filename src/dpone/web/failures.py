@@ -1,7 +1,5 @@
 """An error as an answer: JSON for a program, and a page or a piece of one for a person."""
 
-from http import HTTPStatus
-
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -23,6 +21,7 @@ _BY_CODE: dict[Code, int] = {
     PipelineCode.PROCESS_NOT_FOUND: 404,
     VersionCode.OUTDATED: 409,
 }
+_TITLES = {401: "Sign in", 403: "Not allowed", 404: "Not found"}
 _BY_EXIT = {Exit.USAGE: 400, Exit.UNAVAILABLE: 503}
 
 
@@ -32,7 +31,7 @@ def failure(request: Request, error: DponeError, status: int | None = None) -> R
         return JSONResponse(envelope(error.problems), status)
     known = hasattr(request.state, "visitor")  # Nobody else can load the styles.
     name = "problems" if PART in request.headers else "failure" if known else "closed"
-    title = HTTPStatus(status).phrase if status < 405 else "That did not work"
+    title = _TITLES.get(status, "That did not work")
     return page(request, name, status, problems=error.problems, title=title)
 
 

@@ -11,9 +11,13 @@ _SPANS = ((86_400, "d"), (3_600, "h"), (60, "min"))
 
 
 def figure(value: float | None) -> str:
+    """A fraction is never rounded to a whole number, which may be the very limit that it broke."""
     if value is None:
         return NOTHING
-    return f"{value:,.0f}" if abs(value) >= 1_000 or value % 1 == 0 else f"{value:.4g}"
+    if value % 1 == 0:
+        return f"{value:,.0f}"
+    short = round(value, 2) if abs(value) >= 100 else float(f"{value:.4g}")
+    return f"{short if short % 1 else value:,}"
 
 
 def percent(share: float | None) -> str:

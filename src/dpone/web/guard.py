@@ -1,5 +1,7 @@
 """Stands before every route, so that a new one is closed without anyone thinking of it."""
 
+from base64 import b64encode
+from hashlib import sha256
 from typing import Protocol
 from urllib.parse import urlsplit
 
@@ -13,12 +15,14 @@ from dpone.domain.access import AccessCode, Visitor
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import DponeError
 from dpone.web.failures import failure, only_editors
+from dpone.web.pages import CLOSED_STYLE
 
 MOST_BYTES = 4 * 1024 * 1024
 
+_CLOSED_STYLE = b64encode(sha256(CLOSED_STYLE.encode()).digest()).decode()
 _HEADERS = {
     "content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
-    "frame-ancestors 'none'",
+    f"frame-ancestors 'none'; style-src 'self' 'sha256-{_CLOSED_STYLE}'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
     "cache-control": "no-store",

@@ -14,6 +14,11 @@ from dpone.web import filters
 
 # A script sends it to ask for the piece of a page that has this id.
 PART = "dpone-part"
+# For whoever may load no file. The security policy allows it by its digest.
+CLOSED_STYLE = (
+    "body{max-width:560px;margin:18vh auto;padding:0 24px;font:15px/1.5 system-ui,sans-serif}"
+    "h1{font-size:22px;margin:0}"
+)
 
 
 def page(request: Request, name: str, status: int = 200, /, **values: object) -> HTMLResponse:
@@ -79,5 +84,6 @@ def _templates() -> jinja2.Environment:
         "broken": health.broken,
         "pass_rate": health.pass_rate,
     }
+    environment.globals["closed_style"] = CLOSED_STYLE
     environment.tests["web_address"] = filters.is_web_address
     return environment

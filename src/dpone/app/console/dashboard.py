@@ -11,7 +11,7 @@ import attrs
 
 from dpone.app.console.ports import Console
 from dpone.domain import wording
-from dpone.domain.errors import DponeError
+from dpone.domain.errors import DponeError, Problem, Problems
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import Contract
 from dpone.domain.results.audits import contract_id
@@ -62,9 +62,13 @@ class Question:
 
 @attrs.frozen
 class Dashboard:
-    """`trend` is oldest first. `checks` are all the results of `audit`."""
+    """`trend` is oldest first. `checks` are all the results of `audit`.
+
+    `problems` are those of the latest version's file, which results outlive.
+    """
 
     standing: Standing
+    problems: Sequence[Problem] = ()
     audit: StoredAudit | None = None
     trend: Sequence[StoredAudit] = ()
     trend_is_cut: bool = False
@@ -93,9 +97,12 @@ def dashboard(question: Question, *, ports: Console) -> Dashboard:
         if not found:
             raise no_such_contract(name, ports)
         standing = _with_owner(found[0], ports)
-        audit = _chosen(question, standing, store, own)
+        audit, problems = _chosen(question, standing, store, own), Problems()
+        if standing.versions:
+            with problems.gathered():
+                ports.shelf.contract(standing.id, standing.versions[-1])
         if audit is None:
-            return Dashboard(standing)
+            return Dashboard(standing, problems)
         since = ports.clock.now() - timedelta(days=question.days)
         window = attrs.evolve(here, series=audit["series"], since=since)
         run = attrs.evolve(here, audit=audit["audit"])
@@ -108,7 +115,7 @@ def dashboard(question: Question, *, ports: Console) -> Dashboard:
             order=question.order,
             after=question.after,
         )
-    return Dashboard(standing, audit, trend.items[::-1], bool(trend.next), checks, page)
+    return Dashboard(standing, problems, audit, trend.items[::-1], bool(trend.next), checks, page)
 
 
 def audits(scope: Scope, limit: int, after: str | None, *, ports: Console) -> Page[StoredAudit]:

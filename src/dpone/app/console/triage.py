@@ -10,6 +10,7 @@ from dpone.app.console.journal import recorded
 from dpone.app.console.ports import Console
 from dpone.app.quality.quarantines import Place
 from dpone.domain import wording
+from dpone.domain.errors import Problem
 from dpone.domain.quality.quarantine import Pick, QuarantineRowsDocument
 from dpone.domain.results.actions import Action
 from dpone.domain.results.codes import ResultsCode
@@ -31,12 +32,19 @@ class Gate:
     last: StoredAudit | None
 
 
-def gates(words: str = "", *, ports: Console) -> list[Gate]:
-    """Those that held rows back last time come first. No warehouse is asked."""
+def gates(words: str = "", *, ports: Console) -> tuple[list[Gate], Sequence[Problem]]:
+    """Those that held rows back last time come first. No warehouse is asked.
+
+    With them come the project's problems, since a pipeline that has one is missing here.
+    """
     project = ports.site.project()
     with ports.results() as (store, here):
         audits = latest_audits(store, attrs.evolve(here, origin="gate"))
-    last = {(a["job"], table): a for a in reversed(audits) for table in a["tables"].values()}
+    last = {
+        (audit["job"], audit["connection"], table): audit
+        for audit in reversed(audits)
+        for table in audit["tables"].values()
+    }
     found = [
         Gate(
             pipeline.id,
@@ -44,17 +52,18 @@ def gates(words: str = "", *, ports: Console) -> list[Gate]:
             table := str(process.sink.table),
             process.quality.contract,
             process.quality.on_fail or "fail",
-            last.get((pipeline.id, table)),
+            last.get((pipeline.id, process.sink.connection_ref, table)),
         )
         for pipeline in project.pipelines.values()
         for process in pipeline.processes
         if process.quality
     ]
     wanted = words.casefold().split()
-    return sorted(
-        (g for g in found if all(w in f"{g.workload} {g.table}".casefold() for w in wanted)),
-        key=lambda g: (-g.last["rows_quarantined"] if g.last else 0, g.on_fail != "quarantine"),
+    found = [g for g in found if all(w in f"{g.workload} {g.table}".casefold() for w in wanted)]
+    found.sort(
+        key=lambda g: (-g.last["rows_quarantined"] if g.last else 0, g.on_fail != "quarantine")
     )
+    return found, project.problems
 
 
 def place(workload: str, process: str, *, ports: Console) -> Place:

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from dpone.app.console import dashboard
+from dpone.domain import wording
+from dpone.domain.codes import ProjectCode
 from dpone.domain.envelope import envelope
 from dpone.domain.quality.report import Origin, Status
 from dpone.domain.results import health
@@ -16,7 +18,19 @@ from dpone.web.lanes import Ports
 from dpone.web.pages import page
 from dpone.web.parameters import Time
 
-router = APIRouter(prefix="/api")
+
+async def _only_known(request: Request) -> None:
+    """A mistyped filter would otherwise give everything, as if it had matched."""
+    described = request.app.openapi()["paths"].get(request.scope["route"].path, {}).get("get")
+    known = [p["name"] for p in described["parameters"] if p["in"] == "query"] if described else []
+    for name in request.query_params:
+        if described and name not in known:
+            raise ProjectCode.USAGE.error(
+                f"There is no parameter {wording.shown(name)}.", fix=wording.choose(name, known)
+            )
+
+
+router = APIRouter(prefix="/api", dependencies=[Depends(_only_known)])
 
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE, description="The size of a page.")]
 After = Annotated[str | None, Query(description="The `next` of the page before.")]
@@ -24,10 +38,10 @@ After = Annotated[str | None, Query(description="The `next` of the page before."
 
 async def _scope(
     contract: Annotated[str | None, Query(description="An id, or `ID@vN` for one version.")] = None,
-    origin: Origin | None = None,
+    origin: Annotated[Origin | None, Query(description="What made the audit.")] = None,
     job: Annotated[str | None, Query(description="The workload or task that ran.")] = None,
-    run_id: str | None = None,
-    owner: str | None = None,
+    run_id: Annotated[str | None, Query(description="The id of one run.")] = None,
+    owner: Annotated[str | None, Query(description="The contract's owner.")] = None,
     series: Annotated[str | None, Query(description="One job's audits of one table.")] = None,
     audit: Annotated[str | None, Query(description="One contract in one run.")] = None,
     since: Annotated[Time, Query(description="A time without a zone is in UTC.")] = None,
@@ -62,7 +76,9 @@ def reference(request: Request) -> Response:
 def contracts(
     ports: Ports,
     q: Annotated[str, Query(description="Words in an id, owner, job or table.")] = "",
-    only: Annotated[health.Health | None, Query(alias="health")] = None,
+    only: Annotated[
+        health.Health | None, Query(alias="health", description="The worst last verdict.")
+    ] = None,
     limit: Limit = 50,
     after: Annotated[int, Query(ge=0, description="The `next` of the page before.")] = 0,
 ) -> Response:
@@ -82,7 +98,7 @@ def contracts(
 @lanes.pages
 def contract(
     ports: Ports,
-    name: str,
+    name: Annotated[str, Path(description="The contract's id.")],
     version: Annotated[int | None, Query(description="The default is the latest.")] = None,
 ) -> Response:
     """One version of a contract, as `dpone.contract-text.v1`."""
@@ -105,10 +121,10 @@ def results(
     ports: Ports,
     scope: Within,
     status: Annotated[list[Status] | None, Query(description="Repeatable.")] = None,
-    check: str | None = None,
-    dimension: str | None = None,
-    anomalous: bool = False,
-    order: Order = "newest",
+    check: Annotated[str | None, Query(description="The id of one check.")] = None,
+    dimension: Annotated[str | None, Query(description="Such as `completeness`.")] = None,
+    anomalous: Annotated[bool, Query(description="Only flagged results.")] = False,
+    order: Annotated[Order, Query(description="The default is `newest`.")] = "newest",
     limit: Limit = 50,
     after: After = None,
 ) -> Response:

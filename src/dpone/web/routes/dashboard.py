@@ -1,5 +1,6 @@
 """The overview, and the pages of one contract."""
 
+from collections import Counter
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -54,9 +55,11 @@ def contract(
     only = Filter(statuses=statuses, check=check, dimension=dimension, anomalous=anomalous)
     question = dashboard.Question(name, series, audit, days, bool(history), only, order, after)
     found = dashboard.dashboard(question, ports=ports)
+    names = Counter((each["origin"], each["job"]) for each in found.standing.latest)
     return page(
         request,
         "contract",
+        twins={name for name, count in names.items() if count > 1},
         found=found,
         question=question,
         chart=charts,

@@ -48,8 +48,9 @@ class Choice(BaseModel):
 @router.get("")
 @lanes.pages
 def gates(request: Request, ports: Ports, q: str = "", number: PageNumber = 1) -> Response:
-    found = triage.gates(q, ports=ports)
-    return page(request, "quarantines", gates=found, paging=Paging(number, 20, len(found)), q=q)
+    found, problems = triage.gates(q, ports=ports)
+    paging = Paging(number, 20, len(found))
+    return page(request, "quarantines", gates=found, problems=problems, paging=paging, q=q)
 
 
 @router.get(f"{PLACE}/count")
@@ -136,8 +137,9 @@ def confirm_purge(
     if not who.editor:
         raise only_editors()
     pick = attrs.evolve(choice.pick(), before=ports.clock.now())
-    held = triage.place(workload, process, ports=ports).summary(pick)
-    return page(request, "purge", held=held, pick=pick, rows=choice.rows)
+    place = triage.place(workload, process, ports=ports)
+    mode = place.process.sink.strategy.mode
+    return page(request, "purge", held=place.summary(pick), pick=pick, rows=choice.rows, mode=mode)
 
 
 @router.post(f"{PLACE}/purge")
