@@ -2,16 +2,19 @@
 
 import compileall
 import re
+import resource
 import shutil
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import WORK, in_turn, once, ours, table
+from benchmarks.figures import table
+from benchmarks.harness import WORK, Measured, in_turn, once, ours
 from benchmarks.projects import generate
 
 EXAMPLE = Path(__file__).parent.parent / "examples/dpone-sqlite/src/dpone_sqlite"
 NAMES = [f"sqlite{n}" for n in range(10)]
-ROUNDS = 25
+ROUNDS = 15
 
 
 def main() -> None:
@@ -26,16 +29,25 @@ def main() -> None:
     columns = []
     for count in (20, 1_000):
         contenders = {
-            name: partial(once, [ours(), "check", "."], using(count, used), env)
-            for name, (used, env) in cases.items()
+            name: partial(check, using(count, used), env) for name, (used, env) in cases.items()
         }
         runs = in_turn(contenders, ROUNDS)
         bare = runs["No plugin"].seconds
         columns.append(
             [f"{r.seconds * 1e3:.0f} ({(r.seconds - bare) * 1e3:+.0f})" for r in runs.values()]
         )
-    header = ["`check`, ms (added)", "20 workloads", "1,000 workloads"]
-    table(header, list(zip(cases, *columns, strict=True)))
+    header = ["`check`, CPU ms (added)", "20 workloads", "1,000 workloads"]
+    table("plugins", header, list(zip(cases, *columns, strict=True)))
+
+
+def check(root: Path, env: dict[str, str]) -> Measured:
+    """In CPU time: the difference is smaller than what a neighbour does to the wall clock."""
+
+    def spent() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before = spent()
+    return replace(once([ours(), "check", "."], root, env), seconds=spent() - before)
 
 
 def installed(names: list[str]) -> Path:
