@@ -15,12 +15,25 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from benchmarks.harness import Measured, in_turn, once, ours, peer, table
+from benchmarks.harness import Measured, in_turn, once, ours, peer
+from benchmarks.figures import table, versus
 from tests.loads import servers
 
 ROWS = 3_000_000
 ROUNDS = 3
 PEERS = {"duckdb": ("dlt", "bare script"), "postgres": ("dlt",), "clickhouse": ("bare script",)}
+# How many times as fast as each peer we mean to be. Within 1.25 times a script's time is 0.8.
+TARGETS = {
+    ("postgres to duckdb, full refresh", "dlt"): 2,
+    ("postgres to duckdb, 10% merge", "dlt"): 3,
+    ("postgres to duckdb, nothing new", "dlt"): 2,
+    ("postgres to postgres, full refresh", "dlt"): 3,
+    ("postgres to postgres, 10% merge", "dlt"): 1.3,
+    ("postgres to postgres, nothing new", "dlt"): 2,
+    ("postgres to clickhouse, full refresh", "bare script"): 0.8,
+    ("postgres to clickhouse, 10% merge", "bare script"): 0.8,
+    ("mariadb to duckdb, full refresh", "dlt"): 2,
+}
 PARTS = (*PEERS, "mariadb", "memory")
 AS_WE_RUN = {"OPENBLAS_NUM_THREADS": "1"}
 SCRIPTS = Path(__file__).parent / "load_scripts"
@@ -207,6 +220,8 @@ def compared(load: str, found: dict[str, Measured]) -> Iterator[list[str]]:
     us = found["ours"]
     for who in ("dlt", "bare script"):
         if them := found.get(who):
+            if target := TARGETS.get((load, who)):
+                versus(load, who, us.seconds, them.seconds, target)
             yield [
                 load,
                 f"{us.seconds:.2f} s, {us.megabytes:,.0f} MB",
@@ -265,19 +280,18 @@ def memory(bench: Bench) -> None:
         found = bench.ours(sink, "merged")
         bench.require_equal(sink, "merged")
         rows.append([f"{sink}, {load}", f"{found.seconds:.1f} s", f"{found.megabytes:,.0f} MB"])
-    table([f"{10 * ROWS:,} rows into", "Time", "Peak memory"], rows)
+    table("memory", [f"{10 * ROWS:,} rows into", "Time", "Peak memory"], rows)
 
 
 def main(parts: Sequence[str] = PARTS) -> None:
-    rows: list[list[str]] = []
     for part in parts:
         with bench() as made:
             if part == "memory":
                 memory(made)
-            else:
-                rows += from_mariadb(made) if part == "mariadb" else route(made, part)
-    if rows:
-        table(["Load", "dpone-engine", "Peer", "Its figures", "Speed", "Memory"], rows)
+                continue
+            rows = list(from_mariadb(made) if part == "mariadb" else route(made, part))
+        header = ["Load", "dpone-engine", "Peer", "Its figures", "Speed", "Memory"]
+        table(f"loads, {part}", header, rows)
 
 
 if __name__ == "__main__":

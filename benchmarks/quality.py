@@ -16,7 +16,8 @@ from urllib.parse import quote
 import duckdb
 
 from benchmarks import suite
-from benchmarks.harness import Measured, in_turn, once, ours, peer, table
+from benchmarks.harness import Measured, in_turn, once, ours, peer
+from benchmarks.figures import table, versus
 from tests.loads import servers
 
 ROWS = 5_000_000
@@ -26,6 +27,7 @@ PLACES = {
     "postgres-en-US": ("postgres", "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'"),
     "postgres-C": ("postgres", "LOCALE 'C'"),
 }
+TARGETS = {"duckdb": {"soda": 1.2, "airflow-dq": 2}, "postgres": {"soda": 2, "airflow-dq": 3}}
 SCRIPTS = Path(__file__).parent / "quality_scripts"
 PEERS = {
     "soda": ("soda-duckdb==4.28.*", "soda-postgres==4.28.*"),
@@ -188,14 +190,15 @@ def prepared() -> Iterator[Bench]:
         yield bench
 
 
-def main(places: Sequence[str] = tuple(PLACES)) -> None:
+def main() -> None:
     checked, gated = [], []
     with prepared() as bench:
-        for place in places:
-            engine, locale = PLACES[place]
+        for place, (engine, locale) in PLACES.items():
             bench.fill(engine, locale)
             found = audits(bench, engine)
             own = found.pop("ours")
+            for name, theirs in found.items():
+                versus(f"30 checks, {place}", name, own.seconds, theirs.seconds, TARGETS[engine][name])
             beside = (
                 f"{each.seconds:.2f} ({each.seconds / own.seconds:.1f}x)" for each in found.values()
             )
@@ -207,9 +210,5 @@ def main(places: Sequence[str] = tuple(PLACES)) -> None:
             plain, audited = (each.seconds for each in merges(bench, engine).values())
             share = (audited - plain) / own.seconds
             gated.append([place, f"{plain:.2f}", f"{audited:.2f}", f"{share:.0%}"])
-    table(["30 checks, seconds", "dpone-engine", "Soda", "airflow-dq"], checked)
-    table(["1% merge, seconds", "No contract", "30 checks", "Added, of a full check"], gated)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or tuple(PLACES))
+    table("contracts", ["30 checks, seconds", "dpone-engine", "Soda", "airflow-dq"], checked)
+    table("gates", ["1% merge, seconds", "No contract", "30 checks", "Added, of a full check"], gated)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import duckdb
 
-from benchmarks.harness import in_turn, once, ours, table
+from benchmarks.harness import in_turn, once, ours
+from benchmarks.figures import table, versus
 
 REGISTRY = """schema: dpone.connection-registry.v1
 environment: dev
@@ -64,4 +65,4 @@ def main() -> None:
         small = timed(Path(folder, "small"), 10, 1_000, 5)
         large = timed(Path(folder, "large"), 1_000, 5_000_000, 200)
     rows = [(f"`contract {name}`", f"{small[name]:.2f}", f"{large[name]:.2f}") for name in small]
-    table(["Seconds", "Small", "Large"], rows)
+    table("versions", ["Seconds", "Small", "Large"], rows)
