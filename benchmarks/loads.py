@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from benchmarks.harness import Measured, in_turn, once, ours, peer
 from benchmarks.figures import table, versus
+from benchmarks.harness import Measured, in_turn, once, ours, peer
 from tests.loads import servers
 
 ROWS = 3_000_000

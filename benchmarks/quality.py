@@ -6,7 +6,7 @@
 import json
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,8 +16,8 @@ from urllib.parse import quote
 import duckdb
 
 from benchmarks import suite
-from benchmarks.harness import Measured, in_turn, once, ours, peer
 from benchmarks.figures import table, versus
+from benchmarks.harness import Measured, in_turn, once, ours, peer
 from tests.loads import servers
 
 ROWS = 5_000_000
@@ -198,7 +198,9 @@ def main() -> None:
             found = audits(bench, engine)
             own = found.pop("ours")
             for name, theirs in found.items():
-                versus(f"30 checks, {place}", name, own.seconds, theirs.seconds, TARGETS[engine][name])
+                versus(
+                    f"30 checks, {place}", name, own.seconds, theirs.seconds, TARGETS[engine][name]
+                )
             beside = (
                 f"{each.seconds:.2f} ({each.seconds / own.seconds:.1f}x)" for each in found.values()
             )
@@ -211,4 +213,6 @@ def main() -> None:
             share = (audited - plain) / own.seconds
             gated.append([place, f"{plain:.2f}", f"{audited:.2f}", f"{share:.0%}"])
     table("contracts", ["30 checks, seconds", "dpone-engine", "Soda", "airflow-dq"], checked)
-    table("gates", ["1% merge, seconds", "No contract", "30 checks", "Added, of a full check"], gated)
+    table(
+        "gates", ["1% merge, seconds", "No contract", "30 checks", "Added, of a full check"], gated
+    )

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import duckdb
 
+from benchmarks.figures import table
 from benchmarks.harness import in_turn, once, ours
-from benchmarks.figures import table, versus
 
 REGISTRY = """schema: dpone.connection-registry.v1
 environment: dev

@@ -15,7 +15,7 @@ from dpone.domain.loads.columns import Column
 from dpone.domain.quality.codes import QualityCode
 from dpone_adapters.sql import reads, writes
 from dpone_adapters.sql.reads import aliased
-from dpone_adapters.sql.target import S
+from dpone_adapters.sql.session import S
 
 # A column counts as having few values if its first rows do.
 _FIRST_ROWS, _FEW_VALUES = 5_000, 40

@@ -1,7 +1,7 @@
 """Each row with the rules that it breaks. Counts, samples and the quarantine all start here."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
@@ -14,7 +14,9 @@ from dpone_adapters.audit.flavour import concatenated
 from dpone_adapters.audit.rivals import FLAG, Contest, decided
 from dpone_adapters.audit.scene import Scene, flag, present, when, within
 from dpone_adapters.sql import reads, writes
-from dpone_adapters.sql.target import SqlTarget
+
+if TYPE_CHECKING:  # It brings Arrow, which an audit of a table has no use for.
+    from dpone_adapters.sql.target import SqlTarget
 
 
 def keyed(check: Check, scene: Scene) -> exp.Expr:
@@ -34,7 +36,7 @@ def labelled(
     scene: Scene,
     *,
     counting: bool = False,
-    workplace: Callable[[], SqlTarget[Any]] | None = None,
+    workplace: Callable[[], "SqlTarget[Any]"] | None = None,
 ) -> exp.Select:
     """The scene's rows, and a column that lists the ids of the checks that blame each.
 

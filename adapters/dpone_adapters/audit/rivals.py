@@ -1,7 +1,7 @@
 """Chooses which of the rows that share a unique value stays."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 from sqlglot import exp
@@ -9,7 +9,9 @@ from sqlglot import exp
 from dpone.domain.loads.columns import Column, DataType
 from dpone_adapters.audit.scene import SCRATCH, flag, when
 from dpone_adapters.sql import reads, writes
-from dpone_adapters.sql.target import SqlTarget
+
+if TYPE_CHECKING:  # It brings Arrow, which an audit of a table has no use for.
+    from dpone_adapters.sql.target import SqlTarget
 
 FLAG = DataType("integer", 64)
 
@@ -38,7 +40,7 @@ class Contest:
 
 
 def decided(
-    rows: exp.Expr, doomed: exp.Expr, contests: Sequence[Contest], place: SqlTarget[Any]
+    rows: exp.Expr, doomed: exp.Expr, contests: Sequence[Contest], place: "SqlTarget[Any]"
 ) -> tuple[exp.Table, list[exp.Expr], list[exp.Expr]]:
     """`rows` stored in `place`, and what to order them by before and after each contest's order.
 

@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
-import pyarrow as pa
 from sqlglot import exp
 
 from dpone.domain.authoring.process import Table
@@ -22,6 +21,9 @@ from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
 from dpone_adapters.waiting import waited_for
 from dpone_ports.endpoint import Endpoint
+
+if TYPE_CHECKING:  # An audit has no use for Arrow.
+    import pyarrow as pa
 
 _ABOUT_DATA = (
     duckdb.ConversionException,
@@ -64,7 +66,7 @@ class DuckDbSession(Session):
                     self.connection.interrupt()
                     wait([running], timeout=0.1)
 
-    def inserted(self, table: Table, reader: pa.RecordBatchReader) -> int:
+    def inserted(self, table: Table, reader: "pa.RecordBatchReader") -> int:
         insert = f"INSERT INTO {self.name(table)} SELECT * FROM _dpone_rows"
         # A bare capsule spares DuckDB the import of pyarrow.dataset, and of pandas with it.
         register = partial(self.connection.register, "_dpone_rows", reader.__arrow_c_stream__())

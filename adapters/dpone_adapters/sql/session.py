@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from decimal import Decimal
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from sqlglot import exp
 
@@ -57,3 +57,6 @@ class Session(ABC):
 
     def text(self, text: str) -> str:
         return self.sql(exp.Literal.string(text))
+
+
+S = TypeVar("S", bound=Session)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
 
 import attrs
 import pyarrow as pa
@@ -20,15 +20,13 @@ from dpone.domain.loads.cursors import Value
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
 from dpone_adapters.sql import reads, writes
-from dpone_adapters.sql.session import Session
+from dpone_adapters.sql.session import S
 from dpone_ports.arrow import columns_of, field, packed
 from dpone_ports.source import Rows
 
 if TYPE_CHECKING:
     from dpone.domain.quality.setting import Setting
     from dpone_ports.audit import Gate, Quarantine
-
-S = TypeVar("S", bound=Session)
 
 
 class SqlTarget(ABC, Generic[S]):

@@ -9,7 +9,8 @@ from dpone.domain.errors import DponeError
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan
 from dpone_adapters.sql import writes
-from dpone_adapters.sql.target import S, SqlTarget
+from dpone_adapters.sql.session import S
+from dpone_adapters.sql.target import SqlTarget
 
 
 class TransactionalTarget(SqlTarget[S]):

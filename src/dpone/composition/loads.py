@@ -6,10 +6,8 @@ from pathlib import Path
 
 import attrs
 
-from dpone.app.loads.checks import check_connections
 from dpone.app.loads.connections import Connections
-from dpone.app.loads.load import RETRIES
-from dpone.app.loads.runs import Runner, Runners, RunRequest, run_pipeline
+from dpone.app.loads.runs import RETRIES, Runner, Runners, RunRequest, run_pipeline
 from dpone.app.loads.samples import SampleRequest, sample_workloads
 from dpone.composition.plugins import Plugins, load_plugins
 from dpone.composition.project import StrPath, project_ports, project_query
@@ -152,6 +150,8 @@ class ProjectLoadService:
         selectors: StrPath | None = None,
     ) -> CheckReport:
         """Check that every connection is registered and, with `live`, that a load could start."""
+        from dpone.app.loads.checks import check_connections
+
         query = project_query(self.root, request, state, selectors)
         plugins = load_plugins(self.plugins)
         with project_ports(self.root, plugins) as ports:

@@ -35,7 +35,6 @@ from dpone_ports.source import Read, Source
 if TYPE_CHECKING:
     from dpone.app.quality.gatekeeper import Gatekeeper
 
-RETRIES = 2
 _LONGEST_PAUSE = 30
 
 
@@ -48,7 +47,7 @@ class LoadPorts:
     gatekeeper: "Gatekeeper | None" = None
 
 
-def load(job: Job, ports: LoadPorts, *, name: str = "", retries: int = RETRIES) -> LoadResult:
+def load(job: Job, ports: LoadPorts, *, name: str = "", retries: int) -> LoadResult:
     """Load one process. A transient fault starts it again, which can never double a row."""
     assert ports.gatekeeper or not job.process.quality, "a `quality` block needs its gatekeeper"
     began, result, attempt = ports.clock.now(), None, 0

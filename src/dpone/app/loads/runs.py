@@ -10,7 +10,6 @@ import attrs
 
 from dpone.app.environments import read_environment
 from dpone.app.loads.connections import Connections
-from dpone.app.loads.load import RETRIES, LoadPorts, load
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.domain.authoring.pipeline import Pipeline
@@ -30,6 +29,8 @@ from dpone_ports.sink import Sink
 if TYPE_CHECKING:
     from dpone.app.quality.gatekeeper import Gatekeeper
     from dpone.domain.quality.contract import Contract
+
+RETRIES = 2
 
 
 @attrs.frozen
@@ -71,6 +72,8 @@ class Runner:
         return Gatekeeper.of(job, self, partial=partial)
 
     def _load(self, job: Job, sink: Sink, name: str) -> LoadResult:
+        from dpone.app.loads.load import LoadPorts, load  # An audit needs no Arrow.
+
         source, connections = job.process.source, self.connections
         job = connections.located(job)
         keeper = self.gatekeeper(job, partial=job.limit is not None)

@@ -130,7 +130,8 @@ class Trial:
         )
         keeper = runner.gatekeeper(job, partial=True)
         try:
-            return load(job, LoadPorts(source, self.sandbox.sink, runner.clock, Silent(), keeper))
+            ports = LoadPorts(source, self.sandbox.sink, runner.clock, Silent(), keeper)
+            return load(job, ports, retries=runner.retries)
         except DponeError as error:
             if error.code is not LoadCode.FILE_INVALID:
                 raise
