@@ -1,7 +1,4 @@
-"""Contracts on 5M rows, beside Soda and airflow-dq. It starts a server of its own.
-
-`python -m benchmarks.quality duckdb` measures one of the `PLACES`.
-"""
+"""Contracts on 5M rows, beside Soda and airflow-dq. It starts a server of its own."""
 
 import json
 import sys
