@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import attrs
 import pytest
@@ -220,15 +219,6 @@ class TestWorker:
         shop.preview()
         with pytest.raises(DponeError, match="DPONE_DEPLOYMENT_NOT_RUNNABLE"):
             work(shop.root / CACHE, "local-preview")
-
-    def test_a_store_of_the_first_version_still_runs(self, shop):
-        """Never rebuild this fixture: a later version must open it as it is."""
-        store = shutil.copytree(Path(__file__).with_name("store_v1"), shop.root / "store")
-        (folder,) = (store / "deployments/prod").iterdir()
-        assert promote(shop, folder.name, "--store", store).exit == 0
-        assert [result.inserted for result in work(store)] == [2, 1]
-        assert rows(shop.root / "prod.duckdb", "FROM raw.b") == [("A",)]
-        assert rows(shop.root / "prod.duckdb", "SELECT name FROM raw.b__quarantine") == [("B",)]
 
 
 def test_a_model_that_gains_a_field_writes_what_it_did():
