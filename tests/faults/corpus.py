@@ -175,7 +175,7 @@ FILES = {
           - {rule: pattern, property: name, params: {pattern: '^[A-Z]'}}
           - {rule: referentialIntegrity, property: id, params: {refDataset: orders, refColumn: id}}
           - {rule: freshness, property: seen, params: {mustBeLessThan: 9, unit: day, asOfDate: 2026-02-02}}
-          - {rule: anomaly, property: price, params: {sigma: 3}}
+          - {rule: anomaly, severity: warning, property: price, params: {sigma: 3}}
           - {rule: reconciliation, params: {against: orders, metric: sum, column: price, tolerancePercent: 1}}
         """,
 }

@@ -123,7 +123,7 @@ def fuzz(rounds, damage, read):
     """`read` what `damage` makes. Each kind of crash is reported once, with its input."""
     crashes = {}
     for number in range(rounds * TIMES):
-        chance = random.Random(f"{SEED}/{number}")
+        chance = random.Random(f"{SEED}/{read.__qualname__}/{rounds}/{number}")
         made, began = damage(chance), time.process_time()
         try:
             with suppress(DponeError):

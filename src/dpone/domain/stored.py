@@ -31,11 +31,15 @@ def from_bytes(data: bytes, model: type[T], code: Code, name: str, remake: str) 
         cause = f"This is not a `{stamps['schema']}` file."
     elif document.get("fingerprint_algorithm") != stamps.get("fingerprint_algorithm"):
         cause = "This was made by another tool, whose fingerprints cannot be compared with ours."
-    elif not _checker(cast(Hashable, model))(document):
+    elif not fits(document, model):
         cause = "A key is missing, unknown, or has the wrong type: the file was edited."
     else:
         return cast(T, document)
     raise code.error(cause, fix=remake, at=Location(name))
+
+
+def fits(document: object, model: type) -> bool:
+    return _checker(cast(Hashable, model))(document)
 
 
 @cache
@@ -45,16 +49,18 @@ def _checker(hint: Any) -> Callable[[Any], bool]:
         return lambda value: value in args
     inner = [_checker(arg) for arg in args]
     if origin in (Union, UnionType):
-        return lambda value: any(fits(value) for fits in inner)
+        return lambda value: any(check(value) for check in inner)
     if origin is list:
         return lambda value: type(value) is list and all(map(inner[0], value))
     if origin is dict:
         return lambda value: type(value) is dict and all(map(inner[1], value.values()))
+    if hint in (int, float):  # JSON does not tell 1.0 from 1, and no store holds a larger integer.
+        return lambda value: abs(value) < 2**63 if type(value) is int else type(value) is hint
     if not issubclass(hint, dict):
         return lambda value: type(value) is hint
     fields = {key: _checker(field) for key, field in get_type_hints(hint).items()}
     return lambda value: (
         type(value) is dict
         and value.keys() == fields.keys()
-        and all(fits(value[key]) for key, fits in fields.items())
+        and all(check(value[key]) for key, check in fields.items())
     )

@@ -7,6 +7,7 @@ from typing import Literal, Self, TypedDict
 
 import attrs
 
+from dpone.domain import stored
 from dpone.domain.loads import cursors
 from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.cursors import Cursor, Value
@@ -65,16 +66,16 @@ class Bookmark:
     @classmethod
     def from_text(cls, text: str) -> Self:
         try:
-            stored: BookmarkDocument = json.loads(text)
-            if stored["schema"] == "dpone.bookmark.v1":
+            said: BookmarkDocument = json.loads(text)
+            if stored.fits(said, BookmarkDocument):
                 return cls(
-                    stored["definition"],
-                    tuple(stored["key"]),
-                    stored["run_id"],
-                    _cursor(stored["cursor"]) if stored["cursor"] else None,
-                    tuple(stored["late_columns"]),
+                    said["definition"],
+                    tuple(said["key"]),
+                    said["run_id"],
+                    _cursor(said["cursor"]) if said["cursor"] else None,
+                    tuple(said["late_columns"]),
                 )
-        except (ValueError, LookupError, TypeError, ArithmeticError):
+        except (ValueError, TypeError, ArithmeticError, RecursionError):
             pass
         raise LoadCode.FULL_REFRESH_REQUIRED.error(
             "The target's cursor is damaged, or was written by a later version.",
@@ -86,10 +87,16 @@ def _text(value: Value | None) -> str | None:
     return None if value is None else str(value)
 
 
-def _cursor(stored: CursorDocument) -> Cursor | None:
+def _cursor(said: CursorDocument) -> Cursor | None:
     high, settled, pending = (
-        cursors.parsed(text, number=stored["number"]) if text else None
-        for text in (stored["high"], stored["settled"], stored["pending"])
+        cursors.parsed(text, number=said["number"]) if text else None
+        for text in (said["high"], said["settled"], said["pending"])
     )
-    since = datetime.fromisoformat(stored["pending_since"]) if stored["pending_since"] else None
+    since = datetime.fromisoformat(said["pending_since"]) if said["pending_since"] else None
+    values = [value for value in (high, settled, pending) if value is not None]
+    # A database holds no longer number, and to round one of a billion digits would never end.
+    if any(isinstance(value, Decimal) and abs(value.adjusted()) > 200_000 for value in values):
+        raise ValueError
+    if len(set(map(cursors.sort_of, values))) > 1 or (since and not since.tzinfo):
+        raise ValueError
     return None if high is None else Cursor(high, settled, pending, since)

@@ -88,7 +88,7 @@ def start(cursor: Cursor, options: SourceOptions) -> Value | None:
 
 def advanced(old: Cursor | None, high: Value | None, activity: Activity | None) -> Cursor | None:
     """The cursor after a load whose highest value was `high`."""
-    if old and high is not None and _sort(old.high) != _sort(high):
+    if old and high is not None and sort_of(old.high) != sort_of(high):
         old = None  # The column's type changed, as from a date to a timestamp.
     high = _later(high, old.high if old else None)
     if high is None:
@@ -142,7 +142,7 @@ def _before(value: Value, distance: timedelta | int) -> Value | None:
         return None
 
 
-def _sort(value: Value) -> tuple[type, bool]:
+def sort_of(value: Value) -> tuple[type, bool]:
     return type(value), isinstance(value, datetime) and value.tzinfo is not None
 
 

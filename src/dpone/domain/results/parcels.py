@@ -7,6 +7,7 @@ from typing import Literal, Self, TypedDict
 
 import attrs
 
+from dpone.domain import stored
 from dpone.domain.results.audits import Audit, AuditDocument
 from dpone.domain.results.codes import ResultsCode
 from dpone.domain.results.unsent import Unsent, UnsentDocument
@@ -44,12 +45,16 @@ class Parcel:
     def from_text(cls, text: str) -> Self:
         try:
             said: ParcelDocument = json.loads(text)
-            if said["schema"] == "dpone.results-parcel.v1":
+            if stored.fits(said, ParcelDocument):
                 told = {mark: datetime.fromisoformat(when) for mark, when in said["told"].items()}
                 audits = tuple(map(Audit.from_document, said["audits"]))
                 unsent = tuple(map(Unsent.from_document, said["unsent"]))
-                return cls(said["environment"], audits, told, unsent)
-        except (ValueError, KeyError, TypeError):
+                # Each of these raises on what a store could not keep.
+                json.dumps(said, ensure_ascii=False).encode()
+                times = [*(each.checked_at for each in audits), *(each.since for each in unsent)]
+                if all(time.tzinfo for time in (*times, *told.values())):
+                    return cls(said["environment"], audits, told, unsent)
+        except (ValueError, LookupError, OverflowError, RecursionError):
             pass
         raise ResultsCode.UNAVAILABLE.error(
             "An outbox has a row that this version of dpone did not write.",
