@@ -20,9 +20,8 @@ from dpone_adapters.file.csv_header import (
     names_of,
     require_header,
 )
-from dpone_adapters.file.files import DataFile
+from dpone_adapters.file.files import LONGEST_ROW, DataFile
 
-LONGEST_ROW = 16 * 2**20
 TOTALS = ("Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total", "Sum", "Summe")
 _HEAD = 50
 

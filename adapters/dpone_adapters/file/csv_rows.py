@@ -9,9 +9,9 @@ import attrs
 from dpone.domain.errors import DponeError
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
-from dpone_adapters.file.csv_layout import LONGEST_ROW, TOTALS, CsvFile, Layout
+from dpone_adapters.file.csv_layout import TOTALS, CsvFile, Layout
 from dpone_adapters.file.csv_types import Typing
-from dpone_adapters.file.files import DataFile, listed
+from dpone_adapters.file.files import LONGEST_ROW, DataFile, listed
 from dpone_ports.source import Read
 
 _UNNAMED = "_dpone_unnamed_"

@@ -6,6 +6,7 @@ import os
 import posixpath
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -13,10 +14,13 @@ import attrs
 from dpone.domain import wording
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError, Location
+from dpone.domain.limits import MIB
 from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.file import FileConnection
 from dpone_adapters.sql.session import Session
 from dpone_ports.endpoint import Endpoint
+
+LONGEST_ROW = 16 * MIB
 
 
 @attrs.frozen
@@ -37,7 +41,14 @@ class DataFile:
         opener = gzip.open if self.path.suffix.lower() == ".gz" else open
         try:
             with opener(self.path, "rt", encoding=encoding, errors=errors, newline=newline) as text:
-                yield from text
+                for number, line in enumerate(iter(partial(text.readline, LONGEST_ROW), ""), 1):
+                    if len(line) == LONGEST_ROW:
+                        raise self.invalid(
+                            f"This line is longer than {LONGEST_ROW // MIB} MiB.",
+                            fix="Check that this is the right file, with one row to a line.",
+                            line=number,
+                        )
+                    yield line
         except (OSError, EOFError, zlib.error) as error:
             raise self.invalid(f"It cannot be read: {error}.", fix="Replace it.") from None
 

@@ -98,7 +98,8 @@ def _compiled(inputs: Inputs, compiler: Compiler, listing: Listing) -> Pipeline:
     if not paths.is_confined(listing.path):
         raise PipelineCode.PATH_INVALID.error(
             f"{wording.shown(listing.path)} is not a path inside the project.",
-            fix="Write it from the project's root, with `/` and without `..`.",
+            fix=f"Write up to {paths.MAX_LENGTH} characters from the project's root, with `/` and "
+            "without `..`.",
             at=listing.at,
         )
     if pipeline := compiler.pipeline(inputs, listing.path, listing.domain):
