@@ -53,7 +53,7 @@ def test_from_an_empty_folder_to_rows_in_the_warehouse(folder):
     assert ".dpone-cache/" in folder.read(".gitignore").splitlines()
 
 
-@pytest.mark.parametrize("recipe", load_plugins().recipes())
+@pytest.mark.parametrize("recipe", load_plugins().recipes)
 def test_every_recipe_is_one_pipeline_in_every_mode(tmp_path, recipe):
     fingerprints = set()
     for mode in ("flow", "folder", "classic"):

@@ -55,7 +55,7 @@ def scaffold(project, nth, deed, after=False, request=REQUEST):
     with scaffold_ports(project.root, plugins) as ports:
         files = Meddled(ports.project.files, nth, deed, after)
         ports = attrs.evolve(ports, project=attrs.evolve(ports.project, files=files))
-        init_pipeline(request, ports=ports, built_in=plugins.recipes())
+        init_pipeline(request, ports=ports, built_in=plugins.recipes)
     return files.writes
 
 

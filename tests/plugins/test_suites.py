@@ -93,7 +93,7 @@ class TestApprise(NotifierContract):
         with HTTPServer(("127.0.0.1", 0), Service) as server:
             threading.Thread(target=server.serve_forever, args=[0.01]).start()
             url = f"json://127.0.0.1:{server.server_port}"
-            notify = load_plugins().notifiers()["apprise"]
+            notify = load_plugins().notifiers["apprise"]
             yield NotifierCase(
                 notify, {"url": f"{url}/right"}, lambda: heard, {"url": f"{url}/wrong"}
             )

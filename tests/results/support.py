@@ -1,24 +1,17 @@
 """Records reports as a scheduler's task would: with settings and an environment alone."""
 
 from dpone.app.environments import read_settings
+from dpone.composition.loads import recorder
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import project_ports
-from dpone.composition.results import record_run
 
 
 def record(house, *reports, job="orders", root=None, plugins=(), environment=None, link=None):
     loaded = load_plugins(plugins)
     with project_ports(house.root, loaded) as ports:
         config, found = read_settings(ports, environment)
-    return record_run(
-        reports,
-        job=job,
-        settings=config.records,
-        environment=found,
-        root=root or house.root,
-        plugins=loaded,
-        link=link,
-    )
+    keep = recorder(config.records, found, root=root or house.root, plugins=loaded, link=link)
+    return keep(reports, job)
 
 
 def codes(warnings):

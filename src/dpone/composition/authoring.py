@@ -48,19 +48,19 @@ def init_dag(root: Path, request: DagRequest) -> ScaffoldReport:
 def init_pipeline(root: Path, request: PipelineRequest) -> ScaffoldReport:
     plugins = load_plugins()
     with scaffold_ports(root, plugins) as ports:
-        return pipeline.init_pipeline(request, ports=ports, built_in=plugins.recipes())
+        return pipeline.init_pipeline(request, ports=ports, built_in=plugins.recipes)
 
 
 def list_recipes(start: Path, wanted: Route) -> RecipeListDocument:
     plugins = load_plugins()
     with _anywhere(start, plugins) as ports:
-        return recipes.list_recipes(wanted, ports=ports, built_in=plugins.recipes())
+        return recipes.list_recipes(wanted, ports=ports, built_in=plugins.recipes)
 
 
 def show_recipe(start: Path, ref: str) -> RecipeDocument:
     plugins = load_plugins()
     with _anywhere(start, plugins) as ports:
-        return recipes.show_recipe(ref, ports=ports, built_in=plugins.recipes())
+        return recipes.show_recipe(ref, ports=ports, built_in=plugins.recipes)
 
 
 def pin_artifact(root: Path, path: str) -> PinDocument:

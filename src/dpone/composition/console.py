@@ -11,16 +11,14 @@ from dpone.app.airflow.deployed import Deployed
 from dpone.app.airflow.worker import Settings
 from dpone.app.console.ports import Console
 from dpone.app.console.sites import Checkout, Deployment, Site
-from dpone.app.loads.runs import Runner
-from dpone.app.quality.quarantines import Recorder
+from dpone.app.loads.runs import Recorder, Runner
 from dpone.app.versions.publishing import PublishRequest, publish
 from dpone.composition.authoring import scaffold_ports
 from dpone.composition.deployments import folder_store
-from dpone.composition.drafts import bounded
-from dpone.composition.loads import runner
+from dpone.composition.loads import recorder, runner
 from dpone.composition.plugins import Plugins, load_plugins
 from dpone.composition.project import project_ports
-from dpone.composition.results import opened_store, recorder
+from dpone.composition.recording import opened_store
 from dpone.domain.quality.contract import Contract
 from dpone.domain.versions.report import Publication
 from dpone_adapters.posix.clock import SystemClock
@@ -91,8 +89,8 @@ class _Systems:
     plugins: Plugins
 
     def runner(self, settings: Settings, seconds: int | None = None) -> Runner:
-        environment = bounded(settings.environment, seconds) if seconds else settings.environment
-        return runner(environment, root=self._root(settings), plugins=self.plugins)
+        root = self._root(settings)
+        return runner(settings.environment, root=root, plugins=self.plugins, seconds=seconds)
 
     def store(self, settings: Settings, *, create: bool) -> AbstractContextManager[ResultStore]:
         connections = self.runner(settings).connections

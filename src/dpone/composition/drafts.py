@@ -4,20 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import attrs
-
 from dpone.app.draft import Draft
 from dpone.app.environments import read_settings
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import project_ports
 from dpone.domain.codes import ProjectCode
-from dpone.domain.environments import Connection
 from dpone.domain.errors import Location, Problems
-from dpone.domain.loads.environment import Environment
 from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.lock import PosixLock
 from dpone_adapters.posix.root import PosixRoot
-from dpone_adapters.servers import ServerSettings
 from dpone_adapters.yaml.compiler import YamlCompiler
 from dpone_adapters.yaml.editor import YamlEditor
 
@@ -40,7 +35,7 @@ def profile(
     loaded = load_plugins(plugins)
     with project_ports(root, loaded) as ports:
         _, found = read_settings(ports, environment)
-    own = runner(bounded(found, request.seconds), root=root, plugins=loaded)
+    own = runner(found, root=root, plugins=loaded, seconds=request.seconds)
     wired = ProfilePorts(own.connections, ports.compiler, YamlEditor({}), own.clock, within)
     return profile_table(request, ports=wired)
 
@@ -69,17 +64,3 @@ def save_drafts(folder: Path, drafts: Mapping[str, bytes]) -> None:
             for name in draft.conflicts
         ).raise_any()
         draft.commit()
-
-
-def bounded(environment: Environment, seconds: int) -> Environment:
-    """A server should stop working when we stop waiting."""
-    connections = {ref: _bounded(each, seconds) for ref, each in environment.connections.items()}
-    return attrs.evolve(environment, connections=connections)
-
-
-def _bounded(entry: Connection, seconds: int) -> Connection:
-    settings = entry.connection
-    if not isinstance(settings, ServerSettings):
-        return entry
-    most = min(settings.statement_timeout_seconds or seconds, seconds)
-    return attrs.evolve(entry, connection=attrs.evolve(settings, statement_timeout_seconds=most))

@@ -7,10 +7,11 @@ from pathlib import Path
 import attrs
 
 from dpone.app.loads.connections import Connections
-from dpone.app.loads.runs import RETRIES, Runner, Runners, RunRequest, run_pipeline
+from dpone.app.loads.runs import RETRIES, Recorder, Runner, Runners, RunRequest, run_pipeline
 from dpone.app.loads.samples import SampleRequest, sample_workloads
 from dpone.composition.plugins import Plugins, load_plugins
 from dpone.composition.project import StrPath, project_ports, project_query
+from dpone.domain.environments import Connection
 from dpone.domain.errors import Problem
 from dpone.domain.loads.environment import Environment
 from dpone.domain.loads.results import RunReport
@@ -26,6 +27,7 @@ from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.posix.clock import SystemClock
 from dpone_adapters.posix.root import PosixRoot
 from dpone_adapters.posix.samples import PosixSampleStore
+from dpone_adapters.servers import ServerSettings
 from dpone_ports.clock import Clock
 from dpone_ports.connectors import lazily
 from dpone_ports.endpoint import Endpoint
@@ -41,8 +43,15 @@ def runner(
     progress: Progress | None = None,
     retries: int = RETRIES,
     clock: Clock | None = None,
+    seconds: int | None = None,
 ) -> Runner:
-    """Runs processes with no project at hand. Paths of embedded connections count from `root`."""
+    """Runs processes with no project at hand. Paths of embedded connections count from `root`.
+
+    With `seconds`, a server gives up on a statement after so long.
+    """
+    if seconds:
+        entries = {ref: _bounded(each, seconds) for ref, each in environment.connections.items()}
+        environment = attrs.evolve(environment, connections=entries)
     borrowing = lazily("dpone_adapters.duckdb.borrowing:borrowing")
     normalised = lazily("dpone_adapters.sql.analysis:normalised")
     connections = Connections(
@@ -52,12 +61,45 @@ def runner(
         plugins.resolvers,
         borrowing,
         normalised,
-        plugins.blame,
+        plugins.registry.blame,
     )
     return Runner(connections, clock or SystemClock(), progress or Silent(), retries)
 
 
-def embedded_sink(root: Path, path: str) -> Sink:
+def _bounded(entry: Connection, seconds: int) -> Connection:
+    settings = entry.connection
+    if not isinstance(settings, ServerSettings):
+        return entry
+    most = min(settings.statement_timeout_seconds or seconds, seconds)
+    return attrs.evolve(entry, connection=attrs.evolve(settings, statement_timeout_seconds=most))
+
+
+def recorder(
+    settings: RecordSettings,
+    environment: Environment,
+    *,
+    root: Path,
+    plugins: Plugins,
+    link: str | None = None,
+) -> Recorder:
+    """Keeps reports, alerts their owners and emits their lineage, with no project at hand.
+
+    `link` leads to this run. A retry that keeps its job and its `run_id` doubles nothing.
+    """
+
+    def record(reports: Sequence[QualityReport], job: str) -> list[Problem]:
+        if not reports:  # Most loads have no contract, and are spared these imports.
+            return []
+        from dpone.app.results import recording
+        from dpone.composition.recording import record_ports
+
+        ports = record_ports(settings.results, environment, root, plugins)
+        return recording.record(reports, job, link, settings=settings, ports=ports)
+
+    return record
+
+
+def _embedded_sink(root: Path, path: str) -> Sink:
     from dpone_adapters.duckdb.sink import DuckDbSink
 
     return DuckDbSink(Endpoint("temporary", DuckDbConnection(path), root))
@@ -95,9 +137,10 @@ class ProjectLoadService:
             pipeline, process, environment, full_refresh, run_id, interval or Interval()
         )
         plugins = load_plugins(self.plugins)
+        runners = self._runners(plugins)
+        recorders = partial(recorder, root=self.root, plugins=plugins)
         with project_ports(self.root, plugins) as ports:
-            runners, record = self._runners(plugins), partial(self._record, plugins)
-            return run_pipeline(request, ports=ports, runners=runners, record=record)
+            return run_pipeline(request, ports=ports, runners=runners, recorders=recorders)
 
     def sample(
         self,
@@ -118,27 +161,8 @@ class ProjectLoadService:
                 SampleRequest(query, rows, process, environment, interval or Interval()),
                 ports=ports,
                 runners=self._runners(plugins),
-                store=PosixSampleStore(folder, partial(embedded_sink, self.root)),
+                store=PosixSampleStore(folder, partial(_embedded_sink, self.root)),
             )
-
-    def _record(
-        self,
-        plugins: Plugins,
-        reports: Sequence[QualityReport],
-        job: str,
-        settings: RecordSettings,
-        environment: Environment,
-    ) -> list[Problem]:
-        from dpone.composition.results import record_run  # most loads have no contract
-
-        return record_run(
-            reports,
-            job=job,
-            settings=settings,
-            environment=environment,
-            root=self.root,
-            plugins=plugins,
-        )
 
     def check(
         self,

@@ -50,10 +50,10 @@ def wired(directory: PosixRoot, plugins: Plugins, queries: QueryMemo | None = No
             return PosixBaselineStore(directory, name.removeprefix("./"))
         from dpone.app.baselines import named_baseline
 
-        return named_baseline(name, directory.path, plugins.blame, ports)
+        return named_baseline(name, directory.path, plugins.registry.blame, ports)
 
     connectors = plugins.connectors
-    offers = Offered(plugins.baseline_stores, plugins.resolvers, plugins.notifiers())
+    offers = Offered(plugins.baseline_stores, plugins.resolvers, plugins.notifiers)
     files, compiler = PosixFileSystem(directory), YamlCompiler(connectors, queries)
     ports = ProjectPorts(files, compiler, connectors, baseline, offers)
     return ports

@@ -15,9 +15,7 @@ from dpone.domain.errors import Problem
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import CONTRACTS, Contract, path_of, ref_of
 from dpone.domain.quality.moment import Interval
-from dpone.domain.quality.quarantine import (
-    QuarantineListDocument,
-)
+from dpone.domain.quality.quarantine import QuarantineListDocument
 from dpone.domain.quality.report import QualityReport
 from dpone.domain.quality.setting import TIMEOUT_SECONDS
 from dpone.domain.versions.seals import read_seals, require_unedited, seals_beside
@@ -92,8 +90,7 @@ class ProjectQualityService:
         With `record`, the report is stored and its owner is alerted.
         """
         from dpone.app.quality.monitor import AuditRequest, audit_contract
-        from dpone.composition.loads import runner
-        from dpone.composition.results import record_run
+        from dpone.composition.loads import recorder, runner
 
         read, plugins = self.contract(contract), load_plugins(self.plugins)
         with project_ports(self.root, plugins) as ports:
@@ -103,14 +100,10 @@ class ProjectQualityService:
         report = audit_contract(
             read, request, run_id or own.new_run_id(), connections=own.connections, clock=own.clock
         )
-        warnings = record_run(
-            [report] if record else [],
-            job=read.ref.rpartition("@v")[0],
-            settings=config.records,
-            environment=found,
-            root=self.root,
-            plugins=plugins,
-        )
+        if not record:
+            return report
+        keep = recorder(config.records, found, root=self.root, plugins=plugins)
+        warnings = keep([report], read.ref.rpartition("@v")[0])
         return attrs.evolve(report, warnings=tuple(warnings))
 
     def quarantines(
@@ -131,8 +124,7 @@ class ProjectQualityService:
 
     def _places(self, target: str, process: str | None, environment: str | None) -> "list[Place]":
         from dpone.app.quality.quarantines import find_places
-        from dpone.composition.loads import runner
-        from dpone.composition.results import recorder
+        from dpone.composition.loads import recorder, runner
 
         plugins = load_plugins(self.plugins)
         runners = partial(runner, root=self.root, plugins=plugins)

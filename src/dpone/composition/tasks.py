@@ -1,16 +1,14 @@
 """What a scheduler's worker runs. It needs a store and credentials, and no project."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from dpone.app.airflow.deployed import Deployed
 from dpone.app.airflow.worker import Attempt, Settings, Worker
 from dpone.composition.deployments import folder_store
-from dpone.composition.loads import runner
+from dpone.composition.loads import recorder, runner
 from dpone.composition.plugins import load_plugins
-from dpone.domain.errors import Problem
-from dpone.domain.quality.report import QualityReport
 from dpone_adapters.yaml.compiler import YamlCompiler
 from dpone_ports.progress import Progress
 
@@ -26,19 +24,8 @@ def worker(
         deployed = Deployed.at(opened, folder)
         settings = Settings.of(deployed, compiler)
         environment, root = settings.environment, (store / settings.data_root).resolve()
-
-        def record(reports: Sequence[QualityReport], job: str) -> list[Problem]:
-            from dpone.composition.results import record_run  # most loads have no contract
-
-            return record_run(
-                reports,
-                job=job,
-                settings=settings.records,
-                environment=environment,
-                root=root,
-                plugins=plugins,
-                link=attempt.link,
-            )
-
+        record = recorder(
+            settings.records, environment, root=root, plugins=plugins, link=attempt.link
+        )
         own = runner(environment, root=root, plugins=plugins, progress=progress)
         yield Worker(deployed, attempt, compiler, own, record)

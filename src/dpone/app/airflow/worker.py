@@ -1,13 +1,12 @@
 """What a worker does: it reads a deployment back into models, and loads or audits."""
 
-from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self
 
 import attrs
 
 from dpone.app.airflow.deployed import Deployed
 from dpone.app.airflow.shipment import read_back
-from dpone.app.loads.runs import Runner
+from dpone.app.loads.runs import Recorder, Runner
 from dpone.domain.authoring.process import Process
 from dpone.domain.dags import layout
 from dpone.domain.dags.layout import DeploymentDocument
@@ -65,13 +64,11 @@ class Settings:
 
 @attrs.frozen
 class Worker:
-    """`record` keeps the reports of a job, tells of them, and gives warnings."""
-
     deployed: Deployed
     attempt: Attempt
     compiler: Compiler
     runner: Runner
-    record: Callable[[Sequence[QualityReport], str], list[Problem]]
+    record: Recorder
 
     def unpacked(self, task: TaskDocument) -> "tuple[Process, dict[str, Contract], Location]":
         listed = self.deployed.listed("workload_packs", task["workload"])
@@ -100,5 +97,5 @@ class Worker:
         with errors.gathered():
             loaded = runner.run(process, self.attempt.run_id, name=job)
         warnings = [*(loaded.warnings if loaded else ())]
-        warnings += self.record(reports[-1:], job) if reports else ()
+        warnings += self.record(reports[-1:], job)
         return Outcome(loaded, reports[-1] if reports else None, tuple(errors), tuple(warnings))

@@ -8,8 +8,7 @@ import attrs
 
 from dpone.app.airflow.worker import Settings
 from dpone.app.console.sites import Site
-from dpone.app.loads.runs import Runner
-from dpone.app.quality.quarantines import Recorder
+from dpone.app.loads.runs import Recorder, Runner
 from dpone.app.versions.publishing import PublishRequest
 from dpone.domain.quality.contract import Contract
 from dpone.domain.results.queries import Scope

@@ -83,8 +83,9 @@ class Runner:
 
 
 Runners = Callable[[Environment], Runner]
-# Keeps the reports of one workload's run, tells of them, and gives warnings.
-Recorder = Callable[[Sequence[QualityReport], str, RecordSettings, Environment], list[Problem]]
+# Keeps the reports of a job's run and tells of them. What goes wrong is given back as warnings.
+Recorder = Callable[[Sequence[QualityReport], str], list[Problem]]
+Recorders = Callable[[RecordSettings, Environment], Recorder]
 
 
 @attrs.frozen
@@ -98,7 +99,7 @@ class RunRequest:
 
 
 def run_pipeline(
-    request: RunRequest, *, ports: ProjectPorts, runners: Runners, record: Recorder
+    request: RunRequest, *, ports: ProjectPorts, runners: Runners, recorders: Recorders
 ) -> RunReport:
     """Load processes in dependency order, and stop at the first that fails.
 
@@ -132,9 +133,8 @@ def run_pipeline(
             warnings += (placed(each, pipeline, process) for each in loads[-1].warnings)
         if errors:
             break
-    if reports:
-        settings = current.project.config.records
-        warnings += record(list(reports.values()), workload, settings, environment)
+    record = recorders(current.project.config.records, environment)
+    warnings += record(list(reports.values()), workload)
     rest = [process.name for process in processes[len(loads) :]]
     return RunReport(
         workload,

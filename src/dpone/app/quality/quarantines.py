@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import attrs
 
 from dpone.app.environments import read_environment
-from dpone.app.loads.runs import Runner, Runners, blamed_on
+from dpone.app.loads.runs import Recorder, Recorders, Runner, Runners, blamed_on
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.app.quality.gatekeeper import gated
@@ -15,8 +15,7 @@ from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process
 from dpone.domain.codes import PipelineCode
 from dpone.domain.envelope import error_document
-from dpone.domain.errors import DponeError, Problem, Problems
-from dpone.domain.loads.environment import Environment
+from dpone.domain.errors import DponeError, Problems
 from dpone.domain.loads.evolution import evolve
 from dpone.domain.loads.plan import Job
 from dpone.domain.quality import quarantine
@@ -32,11 +31,7 @@ from dpone.domain.quality.quarantine import (
     quarantine_of,
 )
 from dpone.domain.quality.report import QualityReport
-from dpone.domain.results.settings import RecordSettings
 from dpone_ports.audit import Auditor
-
-Recorder = Callable[[QualityReport, str], Sequence[Problem]]
-"""Keeps the report of a job, and gives what went wrong as warnings."""
 
 
 @attrs.frozen
@@ -46,7 +41,7 @@ class Place:
     pipeline: Pipeline
     process: Process
     runner: Runner
-    record: Recorder = lambda _report, _job: ()
+    record: Recorder
 
     def show(
         self,
@@ -78,7 +73,7 @@ class Place:
         reports, errors = list[QualityReport](), Problems()
         with errors.gathered():
             picked, failing, published = self._replayed(pick, reports.append)
-        warnings = self.record(reports[-1], self.pipeline.id) if reports else ()
+        warnings = self.record(reports[-1:], self.pipeline.id)
         errors.raise_any()
         return ReplayDocument(
             schema="dpone.quarantine-replay.v1",
@@ -169,7 +164,7 @@ def find_places(
     *,
     ports: ProjectPorts,
     runners: Runners,
-    recorders: Callable[[RecordSettings, Environment], Recorder],
+    recorders: Recorders,
 ) -> list[Place]:
     """In the whole project, each process with a `quality` block; in one pipeline, each process.
 

@@ -1,6 +1,6 @@
 """What follows the audits of a run: they are kept, their owners are told, and so is a catalog."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from datetime import timedelta
 from functools import partial
@@ -38,7 +38,7 @@ class RecordPorts:
     connections: Connections
     store: Stores
     spare: Outbox | None
-    notifiers: Callable[[], Mapping[str, Notifier]]
+    notifiers: Mapping[str, Notifier]
     lineage: Lineage
     clock: Clock
 
@@ -90,7 +90,7 @@ def outboxes(tables: Sequence[tuple[str, str]], ports: RecordPorts) -> list[Outb
 
 def _send(delivery: Delivery, ports: RecordPorts) -> None:
     route = delivery.route
-    notify = offered(ports.notifiers(), route.notifier, "notifier", ResultsCode.ALERT_FAILED)
+    notify = offered(ports.notifiers, route.notifier, "notifier", ResultsCode.ALERT_FAILED)
     notify(delivery.alert(), _secrets("alerts", route.credentials, ports))
 
 

@@ -10,7 +10,6 @@ from dpone.composition.plugins import kinds
 from dpone.composition.plugins.offers import Offers, Projected
 from dpone.composition.plugins.registry import Registry
 from dpone.domain.connectors import Connectors
-from dpone.domain.errors import Problem
 from dpone_adapters import (
     baselines,
     clickhouse,
@@ -45,22 +44,12 @@ class Plugins:
     specs: Offers[ConnectorSpec]
     resolvers: "Offers[CredentialResolver]"
     baseline_stores: "Offers[BaselineStoreSpec]"
-    _recipes: "Offers[Recipe]"
-    _notifiers: "Offers[Notifier]"
+    recipes: "Offers[Recipe]"
+    notifiers: "Offers[Notifier]"
 
     @property
     def connectors(self) -> Connectors:
         return Projected(self.specs, cache(lambda name: self.specs[name].connector))
-
-    def recipes(self) -> "Offers[Recipe]":
-        return self._recipes
-
-    def notifiers(self) -> "Offers[Notifier]":
-        return self._notifiers
-
-    def blame(self, error: Exception) -> Problem | None:
-        """The fault of the plugin whose code `error` was raised in, unless that is ours."""
-        return self.registry.blame(error)
 
 
 def load_plugins(extra: Iterable[object] = (), *, installed: bool = True) -> Plugins:

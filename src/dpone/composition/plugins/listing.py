@@ -24,8 +24,8 @@ def list_plugins(name: str | None = None) -> tuple[PluginListDocument, list[Prob
     """Every plugin, or those that have or offer `name`; and their faults."""
     plugins = load_plugins()
     kinds: list[Offers[Any]] = [
-        *(plugins.specs, plugins.recipes(), plugins.resolvers),
-        *(plugins.baseline_stores, plugins.notifiers()),
+        *(plugins.specs, plugins.recipes, plugins.resolvers),
+        *(plugins.baseline_stores, plugins.notifiers),
     ]
     shown = [*plugins.registry.given, *plugins.registry.installed]
     if name is not None:
@@ -67,15 +67,14 @@ def _described(plugin: Plugin, plugins: Plugins, faulty: bool) -> PluginDocument
         path=file or (str(dist.locate_file("")) if dist else None),
         connectors=list(map(_connector, own(plugins.specs).values())),
         recipes=[
-            {"name": name, "sha256": recipe.sha256}
-            for name, recipe in own(plugins.recipes()).items()
+            {"name": name, "sha256": recipe.sha256} for name, recipe in own(plugins.recipes).items()
         ],
         credential_resolvers=list(own(plugins.resolvers)),
         baseline_stores=[
             {"name": name, "options": options_of(spec.options)}
             for name, spec in own(plugins.baseline_stores).items()
         ],
-        notifiers=list(own(plugins.notifiers())),
+        notifiers=list(own(plugins.notifiers)),
     )
 
 

@@ -120,6 +120,7 @@ class Registry:
         return found
 
     def blame(self, error: Exception) -> Problem | None:
+        """The fault of the plugin whose code `error` was raised in, unless that is ours."""
         for plugin in self._registered:
             if not plugin.built_in and plugin.place(error):
                 return ProjectCode.PLUGIN_FAILED.problem(
