@@ -17,7 +17,7 @@ from dpone_adapters.file import FileConnection, FileOptions
 from dpone_adapters.file.source import FileSource
 from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Read
-from tests.faults.corpus import FILES, ROWS, planted
+from tests.faults.corpus import CONTRACT, FILES, ROWS, planted
 
 CLEAN = "id,name,price\n1,Zoë,1234.50\n2,Bo,-0.25\n"
 READ = [(1, "Zoë", Decimal("1234.50")), (2, "Bo", Decimal("-0.25"))]
@@ -206,6 +206,25 @@ def test_a_slip_in_a_pipeline_is_found_by_check(folder, old, new, words):
     error = shop.json("check", ".").error
     assert (error["path"], error["line"]) == (path, shop.line_of(path, new))
     assert words in error["message"] + error["fix"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("classification: confidential", "classification:confidential", "space after the colon"),
+        ("required: true", "required=true", "`required`"),
+        ("required: true", "required true", "`required`"),
+        ("value: 90000", "value: 1,5", "A comma ends a value"),
+        ("9999.5", "9999,5", "A comma ends a value"),
+        ("'2020-01-01'", "01/02/2020", "`2024-01-31`"),
+    ],
+)
+def test_a_slip_in_a_contract_drops_no_rule_and_unmasks_no_column(folder, old, new, words):
+    shop = planted(folder.root)
+    shop.edit(CONTRACT, old, new)
+    error = shop.json("contract", "test", "orders@v1", "--connection", "landing").error
+    assert (error["path"], error["line"]) == (CONTRACT, shop.line_of(CONTRACT, new))
+    assert words in error["fix"]
 
 
 def test_yaml_that_a_json_writer_saved(flat):

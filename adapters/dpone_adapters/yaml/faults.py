@@ -82,5 +82,8 @@ def _unknown(key: str, known: list[str]) -> InvalidValueError:
         )
     if "\N{NO-BREAK SPACE}" in key:
         return InvalidValueError("holds a no-break space", key, fix="Type an ordinary space.")
+    if key[:1].isdecimal():
+        fix = "A comma ends a value here. Write a number as `1000.5`, or quote the text."
+        return InvalidValueError("is not a known key", key, fix=fix)
     fix = "Put a space after the colon." if ":" in key else wording.choose(key, known)
     return InvalidValueError("is not a known key", key, fix=fix)

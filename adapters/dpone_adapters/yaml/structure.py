@@ -1,5 +1,6 @@
 """Trees into models, strictly: nothing is coerced and no key is ignored."""
 
+import re
 import types
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -177,8 +178,12 @@ def _untouched(value: object, _: object) -> object:
 
 @lru_cache(maxsize=4096)
 def _concerns(model: type, key: str) -> bool:
+    """Whether a key of an open mapping is one of ours, or a slip that would hide one."""
     keys = [key_of(field) for field in attrs.fields(model)]
-    return key in keys or wording.nearest(key, keys, least=0.85) is not None
+    if key in keys or key[:1].isdecimal():  # `{value: 1,5}` has the key `5`.
+        return True
+    # `{required:true}` has one key, and no value.
+    return wording.nearest(re.split("[:= ]", key)[0], keys, least=0.85) is not None
 
 
 def _refuse(marker: Refused) -> None:
