@@ -104,6 +104,31 @@ def test_dpone_connectors_give_a_plain_source_cursors_samples_and_audits(house, 
     assert [check["rows_failed"] for check in checks if check["status"] == "fail"] == [1]
 
 
+WORKBENCH = """
+@contextlib.contextmanager
+def read(request):
+    from dpone_adapters.kit.duckdb import in_memory, rows_of
+    from dpone_adapters.kit.sql import reads
+
+    with in_memory(LoadCode.SOURCE_FAILED) as session:
+        session.execute("CREATE TABLE t AS SELECT 7 AS id")
+        yield rows_of(session, reads.relation(request.source, session), request)
+"""
+
+
+def test_a_table_on_a_plugins_workbench_is_not_taken_for_the_sinks_own(house, install):
+    opener = "lambda _: type('Source', (), {'read': read})"
+    source = connector("numbers", opener=opener).replace("extra=", "dialect='duckdb', extra=")
+    install("numbers", WORKBENCH + source)
+    house.write("data/rows.csv", "id\n1\n")
+    house.connect("far", {"type": "numbers"})
+    house.define("namesake", from_file("rows.csv"), into("t"))
+    query = {"type": "numbers", "connection_ref": "far", "query": {"sql": "SELECT id FROM t"}}
+    house.define("it", query, into("copy"))
+    assert [house.json("run", name).json["errors"] for name in ("namesake", "it")] == [[], []]
+    assert house.sql("SELECT id FROM copy") == [(7,)]
+
+
 def test_dpone_recipes_are_written_out_with_their_digest(folder, install):
     install("numbers", COUNTING + RECIPE)
     folder.run("init", "project", "--airflow")

@@ -44,7 +44,14 @@ class DuckDbSource:
             yield rows
 
 
-def rows_of(session: DuckDbSession, origin: exp.Expr, request: Read) -> Rows:
+def rows_of(
+    session: DuckDbSession, origin: exp.Expr, request: Read, *, anywhere: bool = False
+) -> Rows:
+    """The rows of `origin`, narrowed as `request` asks.
+
+    `anywhere` says that it needs nothing of `session`, as when it only reads files by their paths.
+    Another DuckDB may then run it, in which a table of the same name would be another table.
+    """
     with translated(session.failure):
         present = session.connection.sql(session.sql(reads.everything(origin))).columns
         select = reads.narrowed(origin, reads.wanted(request, present), request, session)
@@ -69,9 +76,10 @@ def rows_of(session: DuckDbSession, origin: exp.Expr, request: Read) -> Rows:
         Column(name, leaving[name] if native.id == "null" else types.stored(native), str(native))
         for name, native in natives.items()
     )
+    shortcut = InEngine(session.sql(select), tuple(columns), session.path)
     return Rows(
         pa.schema(arrow.field(name, type_) for name, type_ in leaving.items()),
         batches(),
         narrowed=True,
-        shortcut=InEngine(session.sql(select), tuple(columns), session.path),
+        shortcut=shortcut if anywhere or session.path else None,
     )

@@ -49,7 +49,7 @@ class FileSource:
                         select = jsonl_select(files, request, session)
                     case _:
                         select = _parquet_select(files, session)
-            yield rows_of(session, aliased(exp.Var(this=select), "source"), request)
+            yield rows_of(session, aliased(exp.Var(this=select), "source"), request, anywhere=True)
 
 
 def _format(files: Sequence[DataFile]) -> str:
