@@ -14,13 +14,12 @@ import attrs
 from dpone.domain import wording
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError, Location
-from dpone.domain.limits import MIB
 from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.file import FileConnection
 from dpone_adapters.sql.session import Session
 from dpone_ports.endpoint import Endpoint
 
-LONGEST_ROW = 16 * MIB
+LONGEST_ROW = 16 << 20
 
 
 @attrs.frozen
@@ -44,7 +43,7 @@ class DataFile:
                 for number, line in enumerate(iter(partial(text.readline, LONGEST_ROW), ""), 1):
                     if len(line) == LONGEST_ROW:
                         raise self.invalid(
-                            f"This line is longer than {LONGEST_ROW // MIB} MiB.",
+                            f"This line is longer than {LONGEST_ROW >> 20} MiB.",
                             fix="Check that this is the right file, with one row to a line.",
                             line=number,
                         )
