@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpone.composition.quality import contract_from_bytes
 from dpone.domain.quality import rules, verdicts
 from dpone.domain.quality.contract import Bound, Check, Dataset, Thresholds
 from dpone.domain.versions.diff import compare
 from dpone.domain.versions.strictness import covers
+from dpone_adapters.yaml.compiler import YamlCompiler
 from tests.loads.warehouse import from_file, from_sql
 
 
@@ -20,7 +20,9 @@ def text(column="", *, table="", top="", version=1):
 
 
 def changes(old, new):
-    return compare(*(contract_from_bytes(each.encode(), "orders.yaml") for each in (old, new)))
+    return compare(
+        *(YamlCompiler({}).contract(each.encode(), "orders.yaml") for each in (old, new))
+    )
 
 
 def rule(name, params="", more=""):

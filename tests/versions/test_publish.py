@@ -80,6 +80,15 @@ def test_a_published_version_that_is_edited_is_refused_everywhere(house):
         assert house.json(*command.split()).codes == ["DPONE_CONTRACT_EDITED"], command
 
 
+def test_an_emptied_record_of_versions_unseals_nothing(house):
+    publish(house, text("unique: true"))
+    house.define("orders", from_file("orders.csv"), extra="quality: {contract: orders@v1}")
+    house.edit(V1, "unique: true", "unique: false")
+    house.write("contracts/orders/versions.json", b"")
+    for command in ("check .", "run orders", "contract lint"):
+        assert house.json(*command.split()).codes == ["DPONE_CONTRACT_EDITED"], command
+
+
 def test_a_version_written_by_hand_is_judged_and_sealed_in_place(house):
     house.write(V1, text())
     house.write(V2, text("unique: true"))

@@ -48,8 +48,8 @@ class YamlCompiler:
 
         return ContractLoader()
 
-    def contract(self, data: bytes, path: str) -> "Contract":
-        return self._contracts.contract(data, path)
+    def contract(self, data: bytes, path: str, seals: bytes | None = None) -> "Contract":
+        return self._contracts.contract(data, path, seals)
 
     def lint(self, contract: "Contract") -> list[Problem]:
         from dpone_adapters.yaml.contract_lint import lint

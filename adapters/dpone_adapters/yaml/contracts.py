@@ -52,17 +52,14 @@ class ContractLoader:
             raise QualityCode.NOT_FOUND.error(
                 f"The contract `{ref}` does not exist.", fix=f"It belongs in {path}.", at=at
             )
-        if sealed := files.read(seals_beside(path)):
-            self._require_unedited(data, path, sealed)
-        return self.contract(data, path)
+        return self.contract(data, path, files.read(seals_beside(path)))
 
-    def _require_unedited(self, data: bytes, path: str, sealed: bytes) -> None:
-        if (data, path, sealed) not in self._unedited:
+    def contract(self, data: bytes, path: str, seals: bytes | None = None) -> Contract:
+        """With the `seals` that lie beside it, a version that was edited is refused."""
+        if seals is not None and (data, path, seals) not in self._unedited:
             tree = parse(data, path, QualityCode.INVALID)
-            require_unedited(tree, read_seals(sealed, seals_beside(path)))
-            self._unedited.add((data, path, sealed))
-
-    def contract(self, data: bytes, path: str) -> Contract:
+            require_unedited(tree, read_seals(seals, seals_beside(path)))
+            self._unedited.add((data, path, seals))
         if (data, path) not in self._read:
             try:
                 self._read[data, path] = self._compiled(data, path)

@@ -10,26 +10,42 @@ import attrs
 from dpone.app.environments import read_settings
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import StrPath, project_ports
-from dpone.domain import wording
 from dpone.domain.errors import Problem
-from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import CONTRACTS, Contract, path_of, ref_of
+from dpone.domain.quality.contract import CONTRACTS, Contract, no_such_contract, path_of
 from dpone.domain.quality.moment import Interval
 from dpone.domain.quality.quarantine import QuarantineListDocument
 from dpone.domain.quality.report import QualityReport
 from dpone.domain.quality.setting import TIMEOUT_SECONDS
-from dpone.domain.versions.seals import read_seals, require_unedited, seals_beside
+from dpone.domain.versions.seals import seals_beside
 from dpone_adapters.posix.filesystem import read_named
 from dpone_adapters.yaml.compiler import YamlCompiler
 from dpone_ports.clock import Clock
 
 if TYPE_CHECKING:
     from dpone.app.quality.quarantines import Place
+    from dpone.domain.quality.lint_report import LintReport
 
 
-def contract_from_bytes(data: bytes, path: str) -> Contract:
-    """Read a contract with no project at hand. `path` gives it its ref."""
-    return YamlCompiler({}).contract(data, path)
+def contract_files(root: Path) -> list[Path]:
+    return sorted(file for end in ("yaml", "yml") for file in root.glob(f"{CONTRACTS}/**/*.{end}"))
+
+
+def contract_named(root: Path, name: StrPath) -> Contract:
+    """By its ref, or by a file that may lie outside the project, and so is not read as its are."""
+    file = root / (path_of(str(name)) or name)
+    if not file.exists():
+        raise no_such_contract(str(name), (each.name for each in contract_files(root)))
+    path = (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
+    data, seals = read_named(file), root / seals_beside(path)
+    return YamlCompiler({}).contract(data, path, read_named(seals) if seals.exists() else None)
+
+
+def lint_contracts(root: Path, names: Sequence[StrPath]) -> "LintReport":
+    """Without `names`, all of the project's."""
+    from dpone.app.quality.linting import lint_all
+
+    readers = (partial(contract_named, root, name) for name in names or contract_files(root))
+    return lint_all(readers, compiler=YamlCompiler({}))
 
 
 @attrs.frozen
@@ -45,27 +61,10 @@ class ProjectQualityService:
 
     def files(self) -> list[Path]:
         """Every contract file of the project."""
-        return sorted(
-            file for end in ("yaml", "yml") for file in self.root.glob(f"{CONTRACTS}/**/*.{end}")
-        )
+        return contract_files(self.root)
 
     def contract(self, name: StrPath) -> Contract:
-        file = self.root / (path_of(str(name)) or name)
-        if not file.exists():
-            raise QualityCode.NOT_FOUND.error(
-                f"There is no contract {wording.shown(str(name))}.",
-                fix=wording.choose(
-                    str(name),
-                    [ref for f in self.files() if (ref := ref_of(f.name))],
-                    "Name a file.",
-                ),
-            )
-        shown = file.relative_to(self.root) if file.is_relative_to(self.root) else file
-        data, path = read_named(file), shown.as_posix()
-        if (record := self.root / seals_beside(path)).exists():
-            tree = YamlCompiler({}).tree(data, path, QualityCode.INVALID)
-            require_unedited(tree, read_seals(read_named(record), seals_beside(path)))
-        return contract_from_bytes(data, path)
+        return contract_named(self.root, name)
 
     def lint(self, name: StrPath) -> tuple[Contract, list[Problem]]:
         """The contract, with its errors and warnings. One that cannot be read at all is raised."""

@@ -12,7 +12,7 @@ from dpone.app.versions.publishing import PublishRequest, publish
 from dpone.composition.authoring import scaffold_ports
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import StrPath, wired
-from dpone.composition.quality import ProjectQualityService
+from dpone.composition.quality import contract_named
 from dpone.domain.project.config import CONFIG
 from dpone.domain.quality.contract import Contract
 from dpone.domain.versions.report import Comparison, Publication
@@ -51,14 +51,10 @@ class ProjectVersionService:
         """Write a draft as the next version. One that is refused as breaking is not raised."""
         if not (self.root / CONFIG).exists():
             raise no_project(str(self.root))
-        contract, request = (
-            self._contract(draft),
-            PublishRequest(name, allow_breaking, dry_run, base, by),
-        )
+        contract = self._contract(draft)
+        request = PublishRequest(name, allow_breaking, dry_run, base, by)
         with scaffold_ports(self.root, load_plugins(self.plugins)) as ports:
             return publish(contract, request, ports=ports, clock=SystemClock())
 
     def _contract(self, given: StrPath | Contract) -> Contract:
-        if isinstance(given, Contract):
-            return given
-        return ProjectQualityService(self.root).contract(given)
+        return given if isinstance(given, Contract) else contract_named(self.root, given)

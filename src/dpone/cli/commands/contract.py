@@ -12,7 +12,7 @@ from dpone.cli.options import Format, as_typed
 from dpone.cli.running import Environment, IntervalEnd, IntervalStart, LogicalDate, interval_of
 from dpone.domain import wording
 from dpone.domain.envelope import envelope
-from dpone.domain.errors import Exit, Problems
+from dpone.domain.errors import Exit
 
 if TYPE_CHECKING:
     from dpone.domain.quality.report import QualityReport
@@ -34,21 +34,15 @@ def lint(
 ) -> None:
     """Check contracts against the standard, offline."""
     from dpone.composition.project import locate, project_or_here
-    from dpone.composition.quality import ProjectQualityService
-    from dpone.domain.quality.lint_report import LintReport
+    from dpone.composition.quality import lint_contracts
 
-    service = ProjectQualityService(project_or_here(Path.cwd()) if names else locate(Path.cwd())[0])
-    found, contracts = Problems(), []
-    for name in list(map(as_typed, names or ())) or service.files():
-        with found.gathered():
-            contract, problems = service.lint(name)
-            contracts.append(contract)
-            found += problems
-    report = LintReport(tuple(contracts), tuple(found))
+    root = project_or_here(Path.cwd()) if names else locate(Path.cwd())[0]
+    report = lint_contracts(root, list(map(as_typed, names or ())))
     if form == "json":
         output.document(report.to_document())
     else:
-        output.problems(found)
+        output.problems(report.problems)
+        contracts = report.contracts
         items = [f"{each.path}: {wording.counted(len(each.checks), 'rule')}" for each in contracts]
         verdict = "FAILED" if report.errors else "OK" if contracts else "there is no contract"
         output.summary("contract lint", verdict, items, passed=not report.errors)

@@ -11,7 +11,7 @@ from typing import Literal
 import attrs
 
 from dpone.domain import wording
-from dpone.domain.errors import Location, Problem
+from dpone.domain.errors import DponeError, Location, Problem
 from dpone.domain.loads.columns import TEXT, DataType
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.rules import Test
@@ -212,6 +212,14 @@ def path_of(ref: str) -> str | None:
 def ref_of(path: str) -> str | None:
     match = re.search(r"(?:^|/)([^/]+)\.v([0-9]+)\.ya?ml$", path)
     return f"{match[1]}@v{int(match[2])}" if match else None
+
+
+def no_such_contract(name: str, files: Iterable[str]) -> DponeError:
+    refs = [ref for file in files if (ref := ref_of(file))]
+    return QualityCode.NOT_FOUND.error(
+        f"There is no contract {wording.shown(name)}.",
+        fix=wording.choose(name, refs, "Name a file."),
+    )
 
 
 def numbered(checks: Iterable[Check]) -> tuple[Check, ...]:
