@@ -8,13 +8,13 @@ import attrs
 
 from dpone.app.environments import read_settings
 from dpone.app.project import opened
+from dpone.app.results.listing import doubts_about
 from dpone.app.results.recording import RecordPorts
 from dpone.app.results.upkeep import drain_outboxes, prune_results
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import project_ports
 from dpone.composition.recording import record_ports
 from dpone.domain.errors import Problem
-from dpone.domain.results.audits import never_audited
 from dpone.domain.results.queries import (
     Filter,
     Order,
@@ -43,7 +43,8 @@ class ProjectResultService:
         self, scope: Scope | None = None, *, limit: int = 50, after: str | None = None
     ) -> Page[StoredAudit]:
         """One entry for each contract in each run, newest first."""
-        with self._store(scope, limit) as (store, here):
+        require_page(limit)
+        with self._store(scope) as (store, here):
             return store.audits(here, limit=limit, after=after)
 
     def results(
@@ -56,15 +57,14 @@ class ProjectResultService:
         after: str | None = None,
     ) -> Page[StoredResult]:
         """One entry for each check."""
-        with self._store(scope, limit) as (store, here):
+        require_page(limit)
+        with self._store(scope) as (store, here):
             return store.results(here, only or Filter(), limit=limit, order=order, after=after)
 
     def doubts(self, contract: str) -> list[Problem]:
-        """A warning if it has no audit at all, since a typo would look like a clean record."""
-        if self.audits(Scope(contract=contract), limit=1).items:
-            return []
-        latest = self.audits(Scope(latest=True), limit=1_000).items
-        return [never_audited(contract, (audit["contract"] for audit in latest))]
+        """A warning if it has no audit at all."""
+        with self._store() as (store, here):
+            return doubts_about(contract, here, store=store)
 
     def prune(self, days: int | None = None, *, dry_run: bool = False) -> int:
         """Remove and count the audits that are older than `days`, or than `results.keep_days`."""
@@ -85,8 +85,7 @@ class ProjectResultService:
         return drain_outboxes(pipelines, settings=settings, ports=self._wired()[1])
 
     @contextmanager
-    def _store(self, scope: Scope | None, limit: int) -> Iterator[tuple[ResultStore, Scope]]:
-        require_page(limit)
+    def _store(self, scope: Scope | None = None) -> Iterator[tuple[ResultStore, Scope]]:
         _, ports = self._wired()
         name = ports.connections.environment.name
         with ports.store(create=False) as store:

@@ -10,7 +10,6 @@ from dpone.cli.options import Format
 from dpone.cli.running import Environment, time_of
 from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
-from dpone.domain.envelope import envelope
 
 if TYPE_CHECKING:
     from dpone.composition.results import ProjectResultService
@@ -65,7 +64,7 @@ def list_(
     form: Format = "text",
 ) -> None:
     """List stored audits, newest first, or their checks."""
-    from dpone.domain.results.queries import Filter, Scope
+    from dpone.domain.results.queries import Filter, Scope, audit_list, result_list
 
     scope = Scope(
         contract=contract,
@@ -86,20 +85,20 @@ def list_(
     service = _service(environment)
     if checks or order or only != Filter():
         results = service.results(scope, only, limit=limit, order=order or "newest", after=after)
-        noun, items, following = "result", list[object](results.items), results.next
-        lines = list(map(_result_line, results.items))
+        noun, lines, following = "result", list(map(_result_line, results.items)), results.next
+        doubts = service.doubts(contract) if contract and not lines else []
+        document: object = result_list(results, doubts)
     else:
         audits = service.audits(scope, limit=limit, after=after)
-        noun, items, following = "audit", list(audits.items), audits.next
-        lines = list(map(_audit_line, audits.items))
-    doubts = service.doubts(contract) if contract and not items else []
+        noun, lines, following = "audit", list(map(_audit_line, audits.items)), audits.next
+        doubts = service.doubts(contract) if contract and not lines else []
+        document = audit_list(audits, doubts)
     if form == "json":
-        listed = {"schema": f"dpone.{noun}-list.v1", f"{noun}s": items, "next": following}
-        output.result(listed, warnings=doubts)
+        output.document(document)
     else:
         output.problems(doubts)
         more = [f"for more, add: --after {following}"] if following else []
-        output.summary("results list", wording.counted(len(items), noun), [*lines, *more])
+        output.summary("results list", wording.counted(len(lines), noun), [*lines, *more])
 
 
 @app.command()
@@ -113,9 +112,11 @@ def prune(
     form: Format = "text",
 ) -> None:
     """Remove old audits with their results."""
+    from dpone.domain.results.queries import upkeep
+
     count = _service(environment).prune(older_than, dry_run=dry_run)
     if form == "json":
-        output.result(_upkeep("prune", count, dry_run))
+        output.document(upkeep("prune", count, dry_run=dry_run))
     else:
         verb = "would remove" if dry_run else "removed"
         output.summary("results prune", f"{verb} {wording.counted(count, 'audit')}", [])
@@ -124,9 +125,11 @@ def prune(
 @app.command()
 def drain(environment: Environment = None, form: Format = "text") -> None:
     """Deliver now the results, alerts and lineage events that wait after an outage."""
+    from dpone.domain.results.queries import upkeep
+
     count, errors = _service(environment).drain()
     if form == "json":
-        output.document({**_upkeep("drain", count, False), **envelope(errors)})
+        output.document(upkeep("drain", count, errors=errors))
     else:
         output.problems(errors)
         verdict = f"delivered {wording.counted(count, 'audit')}"
@@ -139,15 +142,6 @@ def _service(environment: str | None) -> "ProjectResultService":
     from dpone.composition.results import ProjectResultService
 
     return ProjectResultService(locate(Path.cwd())[0], environment)
-
-
-def _upkeep(action: str, count: int, dry_run: bool) -> dict[str, object]:
-    return {
-        "schema": "dpone.results-upkeep.v1",
-        "action": action,
-        "audits": count,
-        "dry_run": dry_run,
-    }
 
 
 def _status(typed: str) -> "Status":

@@ -1,12 +1,14 @@
 """What the results store is asked, and what it answers."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Generic, Literal, TypedDict, TypeVar
 
 import attrs
 
 from dpone.domain.codes import ProjectCode
-from dpone.domain.envelope import Envelope
+from dpone.domain.envelope import Envelope, envelope
+from dpone.domain.errors import Problem
 from dpone.domain.quality.report import Origin, ResultDocument, Status
 from dpone.domain.results.audits import Verdict
 
@@ -105,6 +107,32 @@ class UpkeepDocument(Envelope):
     action: Literal["prune", "drain"]
     audits: int
     dry_run: bool
+
+
+def result_list(page: Page[StoredResult], warnings: Sequence[Problem] = ()) -> ResultListDocument:
+    frame = envelope((), warnings)
+    return {"schema": "dpone.result-list.v1", "results": page.items, "next": page.next, **frame}
+
+
+def audit_list(page: Page[StoredAudit], warnings: Sequence[Problem] = ()) -> AuditListDocument:
+    frame = envelope((), warnings)
+    return {"schema": "dpone.audit-list.v1", "audits": page.items, "next": page.next, **frame}
+
+
+def upkeep(
+    action: Literal["prune", "drain"],
+    audits: int,
+    *,
+    dry_run: bool = False,
+    errors: Sequence[Problem] = (),
+) -> UpkeepDocument:
+    return {
+        "schema": "dpone.results-upkeep.v1",
+        "action": action,
+        "audits": audits,
+        "dry_run": dry_run,
+        **envelope(errors),
+    }
 
 
 def require_page(limit: int) -> None:

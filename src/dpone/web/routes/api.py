@@ -12,7 +12,7 @@ from dpone.domain.envelope import envelope
 from dpone.domain.quality.report import Origin, Status
 from dpone.domain.results import health
 from dpone.domain.results.health import ContractListDocument, ContractTextDocument, TrendDocument
-from dpone.domain.results.queries import MAX_PAGE, Filter, Order, ResultListDocument, Scope
+from dpone.domain.results.queries import MAX_PAGE, Filter, Order, Scope, result_list
 from dpone.web import lanes
 from dpone.web.lanes import Ports
 from dpone.web.pages import page
@@ -131,14 +131,9 @@ def results(
     """The result of each check, as `dpone.result-list.v1`."""
     statuses = tuple(dict.fromkeys(status or ()))
     only = Filter(statuses=statuses, check=check, dimension=dimension, anomalous=anomalous)
-    found = dashboard.results(scope, only, order, limit, after, ports=ports)
-    document: ResultListDocument = {
-        "schema": "dpone.result-list.v1",
-        **envelope(),
-        "results": found.items,
-        "next": found.next,
-    }
-    return JSONResponse(document)
+    return JSONResponse(
+        result_list(dashboard.results(scope, only, order, limit, after, ports=ports))
+    )
 
 
 @router.get("/trends")
