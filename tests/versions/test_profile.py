@@ -87,6 +87,12 @@ def test_a_source_without_an_auditor_and_its_key(house, system):
     assert columns["a"]["required"]
 
 
+def test_a_table_that_names_its_schema_keeps_it(house):
+    house.sql("CREATE SCHEMA raw; CREATE TABLE raw.t AS SELECT 1 AS a")
+    _, columns = profile(house, "raw.t", "warehouse", "--schema", "main")
+    assert list(columns) == ["a"]
+
+
 def test_a_key_a_schema_and_odd_types(house):
     house.sql(
         "CREATE SCHEMA raw; CREATE TABLE raw.t (a INT, b TEXT, big HUGEINT, s STRUCT(x INT), f DOUBLE, "

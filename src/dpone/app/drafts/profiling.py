@@ -43,6 +43,11 @@ class ProfileRequest:
     with_values: bool = False
 
 
+def qualified(table: str, schema: str | None) -> str:
+    """`schema` is for a table that names none."""
+    return f"{schema}.{table}" if schema and "." not in table else table
+
+
 @attrs.frozen
 class ProfilePorts:
     connections: Connections

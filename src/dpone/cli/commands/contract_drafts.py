@@ -40,12 +40,11 @@ def profile(
     form: Format = "text",
 ) -> None:
     """Draft a contract that a table passes."""
-    from dpone.app.drafts.profiling import ProfileRequest
+    from dpone.app.drafts.profiling import ProfileRequest, qualified
     from dpone.composition import drafts
     from dpone.composition.project import locate
 
-    named = f"{schema}.{table}" if schema else table
-    request = ProfileRequest(named, connection, name, rows, timeout, values)
+    request = ProfileRequest(qualified(table, schema), connection, name, rows, timeout, values)
     done = drafts.profile(locate(Path.cwd())[0], request, environment)
     if file:
         place = Path.cwd() / file

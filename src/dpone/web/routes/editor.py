@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from dpone.app.console import editing
 from dpone.app.console.ports import Console
-from dpone.app.drafts.profiling import ProfileRequest
+from dpone.app.drafts.profiling import ProfileRequest, qualified
 from dpone.domain.forms import rules
 from dpone.domain.forms.inputs import Kind
 from dpone.web import lanes
@@ -94,9 +94,7 @@ def change(request: Request, ports: Ports, said: Change) -> Response:
 @router.post("/start")
 @lanes.trials
 def start(request: Request, ports: Ports, said: FromTable) -> Response:
-    table = said.table.strip()
-    if said.within and "." not in table:
-        table = f"{said.within}.{table}"
+    table = qualified(said.table.strip(), said.within)
     wanted = ProfileRequest(
         table, said.connection, seconds=said.seconds, with_values=said.with_values
     )
