@@ -89,9 +89,13 @@ def _shapes(
     files: Sequence[DataFile], objects: str, session: DuckDbSession
 ) -> Mapping[str, object]:
     """DuckDB's name for what each key holds."""
-    ((structure, strays, long_numbers),) = session.rows(
-        "SELECT json_group_structure(json), count(*) FILTER (NOT starts_with(json, '{')), "
-        f"count(*) FILTER (regexp_matches(json, {session.text(_LONG_NUMBER)})) FROM {objects}"
+    doubtful = f"regexp_matches(json, {session.text(_LONG_NUMBER)})"
+    # `json_group_structure` holds all its rows in memory, so it gets one of each structure.
+    ((structure, orders, strays, long_numbers),) = session.rows(
+        "SELECT json_group_structure(one), count(DISTINCT json_keys(one)), "
+        "bool_or(NOT starts_with(one, '{')), bool_or(doubtful) "
+        f"FROM (SELECT any_value(json) AS one, bool_or({doubtful}) AS doubtful FROM {objects} "
+        "GROUP BY json_structure(json))"
     )
     if strays or long_numbers:
         _require_sound(files)
@@ -104,7 +108,18 @@ def _shapes(
             f"The key {wording.shown(bad)} is empty, or is also spelt in another case.",
             fix="Give each key one spelling.",
         )
-    return shapes
+    return {key: shapes[key] for key in _as_they_come(objects, session)} if orders > 1 else shapes
+
+
+def _as_they_come(objects: str, session: DuckDbSession) -> list[str]:
+    """The keys, in the order of their first use. Numbering the rows takes a scan on one thread."""
+    uses = (
+        "SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place, line "
+        "FROM (SELECT json_keys(json) AS keys, min(line) AS line "
+        f"FROM (SELECT json, row_number() OVER () AS line FROM {objects}) GROUP BY keys)"
+    )
+    ordered = session.rows(f"SELECT key FROM ({uses}) GROUP BY key ORDER BY min((line, place))")
+    return [key for (key,) in ordered]
 
 
 def _require_sound(files: Sequence[DataFile]) -> None:
