@@ -16,7 +16,7 @@ from dpone_adapters.file.inference import Inference, nothing_of, preferring
 from dpone_adapters.file.spellings import Spelling
 from dpone_ports.source import Read
 
-_LONG_NUMBER = r"[:,\[]\s*-?(\d+\.\d{17}|\d{2,}\.\d{9}|\d{9,}\.\d)"
+_LONG_NUMBER = r"[:,\[]\s*(-?(\d+\.\d{17}|\d{2,}\.\d{9}|\d{9,}\.\d)[-+\deE]*)"
 _JSON_FLOAT = Spelling("float", r"-?(\d{1,15}|\d.*[.eE].*)", "TRY_CAST({} AS DOUBLE)")
 _NUMBERS = (spelt.INTEGER, _JSON_FLOAT, spelt.DECIMAL)
 _SPELLINGS: dict[str, Sequence[Spelling]] = {
@@ -89,7 +89,12 @@ def _shapes(
     files: Sequence[DataFile], objects: str, session: DuckDbSession
 ) -> Mapping[str, object]:
     """DuckDB's name for what each key holds."""
-    doubtful = f"regexp_matches(json, {session.text(_LONG_NUMBER)})"
+    long = session.text(_LONG_NUMBER)
+    # A number has lost nothing if its double is printed in the same way.
+    doubtful = (
+        f"CASE WHEN regexp_matches(json, {long}) THEN len([n FOR n IN regexp_extract_all(json, "
+        f"{long}, 1) IF TRY_CAST(n AS DOUBLE)::VARCHAR IS DISTINCT FROM n]) > 0 END"
+    )
     # `json_group_structure` holds all its rows in memory, so it gets one of each structure.
     ((structure, orders, strays, long_numbers),) = session.rows(
         "SELECT json_group_structure(one), count(DISTINCT json_keys(one)), "
