@@ -50,13 +50,7 @@ class Typing:
         likely = inference.likely({each: self._spellings(each) for each in names}, spelt.GAPS)
         if any(some[:1] == [spelt.COMMA] for some in likely.values()):
             self.commas_likely = True
-        # The first that is likely nearly always holds, so the others wait for a second scan.
-        fits = inference.fits({n: [*some[:1], *self._rivals(some)] for n, some in likely.items()})
-        for column, some in likely.items():
-            if (found := fits[column]) and found[0].spelling != some[0]:
-                fits[column] = []
-        if again := {n: some[1:] for n, some in likely.items() if some[1:] and fits[n] == []}:
-            fits |= inference.fits(again)
+        fits = inference.best(likely, self._rivals)
         if unfit := {n: some for n, some in likely.items() if some and fits[n] == []}:
             self._require_no_gaps(inference, unfit)
         columns = (f"{self._value(n, values[n], fits[n])} AS {name(n)}" for n in names)

@@ -1,7 +1,7 @@
 """Finds the spellings that every value of a text column has. One exception leaves it text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
@@ -63,29 +63,44 @@ class Inference:
         """Those that the first rows do not rule out, which is nearly all that need no scan."""
         wanted = ", ".join(self.values[name] for name in spellings) or "1"
         head = self.session.rows(f"SELECT {wanted} FROM {self.relation} LIMIT {_HEAD}")
-        return {
-            name: [
-                each
-                for each in spellings[name]
-                if all(
-                    row[index] in (None, *gaps)
-                    or re.fullmatch(self._pattern(each), row[index], re.ASCII)
-                    for row in head
-                )
-            ]
-            for index, name in enumerate(spellings)
-        }
+        likely = {}
+        for index, (name, some) in enumerate(spellings.items()):
+            seen = {row[index] for row in head} - {None, *gaps}
+            patterns = ((each, re.compile(self._pattern(each), re.ASCII)) for each in some)
+            likely[name] = [each for each, regex in patterns if all(map(regex.fullmatch, seen))]
+        return likely
+
+    def best(
+        self,
+        likely: Mapping[str, Sequence[Spelling]],
+        rivals: Callable[[Sequence[Spelling]], Sequence[Spelling]] = lambda _: (),
+    ) -> dict[str, list[Fit] | None]:
+        """As `fits`, but where the first spelling holds, only its `rivals` are tested beside it.
+
+        It nearly always holds, so the others wait for a second scan.
+        """
+        fits = self.fits({name: [*some[:1], *rivals(some)] for name, some in likely.items()})
+        for name, some in likely.items():
+            if (found := fits[name]) and found[0].spelling != some[0]:
+                fits[name] = []
+        again = {name: some[1:] for name, some in likely.items() if some[1:] and fits[name] == []}
+        return fits | self.fits(again)
 
     def fits(self, spellings: Mapping[str, Sequence[Spelling]]) -> dict[str, list[Fit] | None]:
         """Test them in one scan. A column that has no value at all gets None."""
-        measures = [f"count({self.values[name]})" for name in spellings]
+        if not spellings:
+            return {}
+        # Each value gets a name: the cost of planning a wide table follows the length of its SQL.
+        aliases = {name: f"_dpone_{index}" for index, name in enumerate(spellings)}
+        values = ", ".join(f"{self.values[name]} AS {alias}" for name, alias in aliases.items())
+        measures = [f"count({alias})" for alias in aliases.values()]
         trials = [(name, each) for name, some in spellings.items() for each in some]
         for name, each in trials:
-            measures += self._measures(self.values[name], each)
+            measures += self._measures(aliases[name], each)
         (row,) = self.session.rows(
-            f"SELECT count(*), {', '.join(measures) or 1} FROM {self.relation}"
+            f"SELECT {', '.join(measures)} FROM (SELECT {values} FROM {self.relation})"
         )
-        results = iter(row[1:])
+        results = iter(row)
         found: dict[str, list[Fit] | None] = {n: [] if next(results) else None for n in spellings}
         for name, each in trials:
             fitting = next(results)

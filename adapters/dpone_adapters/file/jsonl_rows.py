@@ -70,7 +70,7 @@ def _select(files: Sequence[DataFile], request: Read, session: DuckDbSession) ->
         if key not in options.text_columns and key not in strings
     }
     values = {key: name(key) for key in shapes}
-    for key, fits in inference.fits(inference.likely(spellings)).items():
+    for key, fits in inference.best(inference.likely(spellings)).items():
         if fits is None:
             values[key] = nothing_of(request.stated(key))
         elif fits:
