@@ -8,7 +8,7 @@ import attrs
 from dpone.domain.loads.columns import DataType
 from dpone_adapters.duckdb import types
 from dpone_adapters.duckdb.session import DuckDbSession
-from dpone_adapters.file.spellings import ON_REQUEST, Spelling
+from dpone_adapters.file.spellings import INTEGER, ON_REQUEST, Spelling
 
 _HEAD = 200
 _DIGITS = (18, 38)
@@ -115,10 +115,16 @@ class Inference:
     def _measures(self, value: str, spelling: Spelling) -> list[str]:
         read = spelling.of(value)
         matches = f"regexp_full_match({value}, {self.session.text(self._pattern(spelling))})"
-        measures = [f"bool_and({value} IS NULL OR ({matches} AND {read} IS NOT NULL))"]
-        if spelling.kind == "decimal":
-            measures += (
-                f"max(strlen(ltrim(split_part({read}, '.', 1), '-0')))",
-                f"max(strlen(split_part({read}, '.', 2)))",
-            )
-        return measures
+        if spelling.kind != "decimal":
+            holds = f"{matches} AND {read} IS NOT NULL"
+            if spelling is INTEGER:  # Most are written as they print, which is quicker to see.
+                holds = f"CASE WHEN CAST({read} AS VARCHAR) = {value} THEN true ELSE {holds} END"
+            return [f"bool_and({value} IS NULL OR ({holds}))"]
+        # Positions, because to cut the text up costs three times as much.
+        point = f"coalesce(nullif(strpos({read}, '.'), 0), strlen({read}) + 1)"
+        lead = f"({read} ^@ '-')::INT + ({read} ^@ '0' OR {read} ^@ '-0')::INT"
+        return [
+            f"bool_and({matches})",
+            f"max({point} - 1 - ({lead}))",
+            f"greatest(max(strlen({read}) - {point}), 0)",
+        ]
