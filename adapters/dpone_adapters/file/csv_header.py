@@ -19,7 +19,7 @@ _YEAR = re.compile(r"(19|20)\d\d")
 
 
 def filled(fields: Sequence[str]) -> int:
-    return sum(bool(field.strip()) for field in fields)
+    return sum(map(bool, map(str.strip, fields)))
 
 
 def names_of(header: Sequence[str]) -> tuple[str, ...]:

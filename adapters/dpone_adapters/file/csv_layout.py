@@ -146,7 +146,7 @@ class CsvFile:
         line = skip + 1
         try:
             for fields in reader:
-                if filled(fields):
+                if any(map(str.strip, fields)):
                     yield line, fields
                 line = skip + reader.line_num + 1
         except csv.Error as error:
