@@ -10,6 +10,7 @@ import attrs
 from dpone.domain.authoring import process
 from dpone.domain.testing.cases import Fixture
 from dpone_adapters.duckdb import DuckDbConnection
+from dpone_adapters.duckdb.session import writing
 from dpone_adapters.duckdb.sink import DuckDbSink
 from dpone_adapters.duckdb.source import DuckDbSource
 from dpone_adapters.file import FileConnection, FileOptions
@@ -41,4 +42,6 @@ class FolderSandbox:
 @contextmanager
 def sandbox() -> Iterator[FolderSandbox]:
     with tempfile.TemporaryDirectory(prefix="dpone-") as folder:
-        yield FolderSandbox(Path(folder))
+        made = FolderSandbox(Path(folder))
+        with writing(made.sink.endpoint):  # Held open, or each step would start DuckDB anew.
+            yield made
