@@ -178,6 +178,31 @@ def test_json_lines(house):
     ]
 
 
+def test_json_keys_become_columns_in_the_order_of_their_first_use(house):
+    keys = "zyxwvutsrq"
+    loaded(house, "".join(f'{{"{key}": 1, "a": 2}}\n' for key in keys), "a.jsonl")
+    assert list(house.types("raw.a")) == ["z", "a", *keys[1:]]
+
+
+def test_a_double_with_all_its_digits_is_kept(house):
+    content = '{"a": 12.345678901234567}\n{"a": 0.10000000000000001}\n{"a": 12.3456789012e-7}\n'
+    assert loaded(house, content, "a.jsonl") == [(12.345678901234567,), (0.1,), (12.3456789012e-7,)]
+
+
+@pytest.mark.parametrize(
+    ("value", "type_"),
+    [
+        (f"-0.{'1' * 18}", "DECIMAL(18,18)"),
+        (f"-1.{'1' * 18}", "DECIMAL(38,18)"),
+        (f"-{'9' * 16}.25", "DECIMAL(18,2)"),
+        (f"{'9' * 17}.25", "DECIMAL(38,2)"),
+    ],
+)
+def test_neither_a_sign_nor_a_leading_zero_widens_a_decimal(house, value, type_):
+    assert loaded(house, f"a\n{value}\n0\n") == [(Decimal(value),), (0,)]
+    assert house.types("raw.a") == {"a": type_}
+
+
 @pytest.mark.parametrize("second", ['{"a": ', "[1]", '{"a": 0.1234567890123456789012}'])
 def test_a_bad_json_line_is_named(house, second):
     error = attempt(house, f'{{"a": 1}}\n{second}\n', "a.jsonl").error
