@@ -9,7 +9,7 @@ import attrs
 class RecipeSpec:
     """Only data, in the syntax of a published recipe's `properties` and a component's `processes`.
 
-    `dpone init pipeline` writes it out. Nothing reads it again, so an upgrade changes no pipeline.
+    `dpone init pipeline` writes it out, so an upgrade changes no pipeline. `check` tells of one.
     """
 
     name: str

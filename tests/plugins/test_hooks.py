@@ -147,6 +147,32 @@ def test_dpone_recipes_are_written_out_with_their_digest(folder, install):
     assert (refused.exit, refused.codes) == (4, ["DPONE_RECIPE_DIGEST_MISMATCH"])
 
 
+@pytest.mark.parametrize(
+    ("later", "cause"),
+    [
+        (RECIPE.replace('"first"', '"second"'), "The installed one is another: sha256:"),
+        ("", "No installed plugin offers it."),
+        ("@hookimpl\ndef dpone_recipes(): 1 / 0", "(dpone-numbers 1.2) failed in `dpone_recipes`"),
+    ],
+    ids=["changed", "gone", "faulty"],
+)
+def test_check_verifies_the_pin_of_a_recipe(folder, install, later, cause):
+    install("numbers", COUNTING + RECIPE)
+    folder.run("init", "project")
+    folder.run("init", "pipeline", "a", "--recipe", "count")
+    folder.run("init", "pipeline", "b")
+    assert folder.json("check").json["warnings"] == []
+
+    install("numbers", COUNTING + later)
+    for flags in ((), ("--connections",)):
+        result = folder.json("check", *flags)
+        (warning,) = result.json["warnings"]
+        assert (result.exit, warning["code"]) == (0, "DPONE_RECIPE_PIN_STALE")
+        assert cause in warning["message"]
+        assert "recipe: count@" in folder.read(warning["path"]).splitlines()[warning["line"] - 1]
+    assert folder.json("check", "b").json["warnings"] == []
+
+
 def test_no_recipe_is_asked_for_on_the_way_to_airflow_or_in_it(folder, install):
     install("numbers", COUNTING + RECIPE)
     folder.run("init", "project", "--airflow")

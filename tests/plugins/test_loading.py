@@ -1,5 +1,6 @@
 """Plugins are found, listed and used; a faulty one is named, and harms only what needs it."""
 
+import subprocess
 import sys
 
 import attrs
@@ -93,7 +94,28 @@ def test_a_project_that_needs_no_plugin_imports_none(flat, install):
     assert "dpone_numbers" not in sys.modules
 
 
+def speaking(dialect):
+    return connector("numbers").replace("extra=", f"dialect={dialect!r}, extra=")
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "mysql, version=8"])
+def test_a_dialect_may_be_any_that_sqlglot_takes(folder, install, dialect):
+    install("numbers", speaking(dialect))
+    assert listed(folder)[1]["numbers"]["status"] == "ok"
+
+
+def test_a_usual_dialect_is_verified_without_importing_sqlglot():
+    code = "from dpone_adapters.sql.dialects import *; require_dialect('sqlite'); import sys; "
+    subprocess.run([sys.executable, "-c", code + "assert 'sqlglot' not in sys.modules"], check=True)
+
+
 FAULTS = {
+    "dialect": (speaking("postgress"), "Unknown dialect 'postgress'"),
+    "no dialect": (speaking("dialect"), "Unknown dialect 'dialect'"),
+    "strategies": (
+        connector("numbers").replace("extra=", "strategies=('full_refresh'), extra="),
+        "`strategies` must be a tuple",
+    ),
     "import": ("import no_such_driver", "failed to import: ModuleNotFoundError"),
     "syntax": ("def (", "failed to import: SyntaxError"),
     "exit": ("raise SystemExit(9)", "SystemExit: 9 (at dpone_numbers.py:5)"),

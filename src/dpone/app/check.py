@@ -13,6 +13,7 @@ from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import Location, Problem, Problems
 from dpone.domain.plugins.offers import offered
+from dpone.domain.plugins.pins import stale_pins
 from dpone.domain.project.check_report import CheckReport
 from dpone.domain.project.snapshot import WHOLE, Project
 from dpone.domain.project.tables import overwritten
@@ -22,7 +23,15 @@ from dpone.domain.selection.unmatched import unknown_value
 def check_project(query: ProjectQuery, *, ports: ProjectPorts) -> CheckReport:
     """Faults in pipelines are in the report. One that stops the project being read is raised."""
     with opened(ports, query.selectors) as current:
-        return check_open_project(current, query)
+        return with_pins_verified(check_open_project(current, query), ports)
+
+
+def with_pins_verified(report: CheckReport, ports: ProjectPorts) -> CheckReport:
+    """Only `check` asks plugins for their recipes. Nothing on the way to Airflow does."""
+    selected = report.selection.selected_ids if report.selection else ()
+    pipelines = (report.project.pipelines[workload] for workload in selected)
+    stale = stale_pins(pipelines, ports.offers.recipe_digests)
+    return attrs.evolve(report, warnings=(*report.warnings, *stale))
 
 
 def check_open_project(current: OpenProject, query: ProjectQuery) -> CheckReport:

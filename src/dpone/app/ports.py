@@ -14,11 +14,12 @@ from dpone_ports.notifier import Notifier
 
 
 class Offered(NamedTuple):
-    """What dpone.yaml may name."""
+    """What a project's files may name."""
 
     baseline_stores: Mapping[str, BaselineStoreSpec]
     resolvers: Mapping[str, CredentialResolver]
     notifiers: Mapping[str, Notifier]
+    recipe_digests: Mapping[str, str]
 
 
 @attrs.frozen

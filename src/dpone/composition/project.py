@@ -53,7 +53,9 @@ def wired(directory: PosixRoot, plugins: Plugins, queries: QueryMemo | None = No
         return named_baseline(name, directory.path, plugins.registry.blame, ports)
 
     connectors = plugins.connectors
-    offers = Offered(plugins.baseline_stores, plugins.resolvers, plugins.notifiers)
+    offers = Offered(
+        plugins.baseline_stores, plugins.resolvers, plugins.notifiers, plugins.recipe_digests
+    )
     files, compiler = PosixFileSystem(directory), YamlCompiler(connectors, queries)
     ports = ProjectPorts(files, compiler, connectors, baseline, offers)
     return ports

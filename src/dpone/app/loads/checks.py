@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import attrs
 
-from dpone.app.check import check_open_project
+from dpone.app.check import check_open_project, with_pins_verified
 from dpone.app.environments import read_environment
 from dpone.app.loads.connections import Connections
 from dpone.app.loads.load import require_named_columns
@@ -38,7 +38,8 @@ def check_connections(
     """Without `live`, no credential is resolved and nothing is connected to."""
     with opened(ports, query.selectors) as current:
         report = attrs.evolve(
-            check_open_project(current, query), mode="live" if live else "connections"
+            with_pins_verified(check_open_project(current, query), ports),
+            mode="live" if live else "connections",
         )
         if not report.passed:
             return report

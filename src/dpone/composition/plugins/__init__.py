@@ -44,6 +44,7 @@ class Plugins:
     specs: Offers[ConnectorSpec]
     resolvers: "Offers[CredentialResolver]"
     baseline_stores: "Offers[BaselineStoreSpec]"
+    recipe_digests: Offers[str]
     recipes: "Offers[Recipe]"
     notifiers: "Offers[Notifier]"
 
@@ -60,6 +61,7 @@ def load_plugins(extra: Iterable[object] = (), *, installed: bool = True) -> Plu
         Offers(registry, kinds.CONNECTORS),
         Offers(registry, kinds.RESOLVERS),
         Offers(registry, kinds.BASELINE_STORES),
+        Offers(registry, kinds.RECIPE_DIGESTS),
         Offers(registry, kinds.RECIPES),
         Offers(registry, kinds.NOTIFIERS),
     )

@@ -15,6 +15,7 @@ from dpone.domain.digest import fingerprint
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.fields import ID
 from dpone.domain.tree import Map, planted
+from dpone_adapters.sql.dialects import require_dialect
 from dpone_adapters.yaml.structure import Structurer
 from dpone_ports.baseline_store import BaselineStoreSpec
 from dpone_ports.connectors import ConnectorSpec
@@ -65,6 +66,10 @@ def _connector(spec: ConnectorSpec, plugin: Plugin) -> ConnectorSpec:
             raise TypeError(f"`{role}` must be {base.__name__}, or a subclass of it")
         elif model is not base:
             options_of(model)
+    if connector.dialect is not None:
+        require_dialect(connector.dialect)
+    if isinstance(connector.strategies, str):
+        raise TypeError("`strategies` must be a tuple of them")
     if unknown := set(connector.strategies) - set(get_args(StrategyMode)):
         raise ValueError(f"there is no strategy {min(unknown)!r}")
     openers: dict[str, Any] = {
@@ -128,13 +133,17 @@ def _recipes(given: Iterable[Any]) -> Iterator[tuple[str, Any]]:
     return _specs(given, RecipeSpec)
 
 
+def _data(spec: "RecipeSpec") -> Any:
+    """By way of JSON, so that nothing but data is left of it."""
+    return json.loads(json.dumps({"parameters": spec.parameters, "processes": spec.processes}))
+
+
 def _recipe(spec: "RecipeSpec", plugin: Plugin) -> "Recipe":
     from dpone.domain.recipes.codes import RecipeCode
     from dpone.domain.recipes.parameters import ParameterSchema
     from dpone.domain.recipes.recipe import Recipe
 
-    # By way of JSON, so that nothing but data is left of it.
-    data = json.loads(json.dumps({"parameters": spec.parameters, "processes": spec.processes}))
+    data = _data(spec)
     if not data["processes"] or not all(isinstance(each, dict) for each in data["processes"]):
         raise TypeError("`processes` must be a list of one or more mappings")
     tree = cast(Map, planted({"properties": data["parameters"]}, Location(spec.name)))
@@ -157,6 +166,10 @@ CONNECTORS: Kind[ConnectorSpec] = Kind(
     _connector,
 )
 RECIPES: "Kind[Recipe]" = Kind("recipe", "dpone_recipes", _recipes, _recipe)
+# All that `check` needs of a recipe, and much quicker to find than whether it is valid.
+RECIPE_DIGESTS: Kind[str] = Kind(
+    "recipe", "dpone_recipes", _recipes, lambda spec, _: fingerprint(_data(spec))
+)
 RESOLVERS: "Kind[CredentialResolver]" = Kind(
     "credential resolver", "dpone_credential_resolvers", _functions, _resolver
 )

@@ -24,7 +24,7 @@ class Authoring:
 
 @attrs.frozen
 class Metadata:
-    """`depends_on` lists workloads; `recipe` only records what the file was scaffolded from."""
+    """`depends_on` lists workloads; `recipe` records what the file was scaffolded from."""
 
     id: Id
     domain: Name | None = None

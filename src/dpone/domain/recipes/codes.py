@@ -52,6 +52,11 @@ class RecipeCode(Code):
         Exit.OK,
         "A pipeline pins a recipe that the catalog does not offer.",
     )
+    PIN_STALE = (
+        "DPONE_RECIPE_PIN_STALE",
+        Exit.OK,
+        "A pipeline was written from a plugin's recipe that has changed, or is not installed.",
+    )
     ROUTE_NOT_SUPPORTED = (
         "DPONE_ROUTE_NOT_SUPPORTED",
         Exit.USAGE,
