@@ -93,6 +93,28 @@ def test_a_partial_release_needs_a_flag_to_replace_a_fuller_one(shop):
     assert promote(shop, part, "--allow-partial").json["removed"] == ["a"]
 
 
+PARCELS = (
+    "{id: parcels, version: 1, schema: [{name: parcels, properties: [{name: n, required: true}]}]}"
+)
+
+
+def test_a_project_of_contracts_alone_ships_them(shop):
+    assert shop.json("airflow", "build", "--environment", "prod").codes == ["DPONE_SELECTION_EMPTY"]
+    shop.write("contracts/parcels/parcels.v1.yaml", PARCELS)
+    shop.deploy()
+    assert [each["id"] for each in shop.index(PROD)["contracts"]] == ["parcels@v1"]
+
+
+def test_contracts_alone_need_a_flag_to_replace_workloads(shop):
+    shop.write("contracts/parcels/parcels.v1.yaml", PARCELS)
+    alone = shop.build()
+    shop.chain("a")
+    whole = shop.deploy()
+    refused = promote(shop, alone)
+    assert (refused.exit, refused.error["removed"], current(shop)) == (4, ["a"], whole)
+    assert promote(shop, alone, "--allow-partial").json["removed"] == ["a"]
+
+
 def test_deployments_are_pruned_only_on_request(shop):
     shop.chain("a")
     made = []

@@ -21,7 +21,9 @@ from dpone.domain.dags.release import Deployment, Runtime
 from dpone.domain.dags.reports import BuildReport
 from dpone.domain.errors import Problems
 from dpone.domain.loads.environment import Environment
+from dpone.domain.project.snapshot import WHOLE
 from dpone.domain.results.settings import StoreSettings
+from dpone.domain.selection.codes import SelectionCode
 from dpone.domain.state.baseline import Baseline
 from dpone_ports.release_store import ReleaseStore
 
@@ -39,7 +41,12 @@ def build(
     request: BuildRequest, *, ports: ProjectPorts, store: ReleaseStore, runners: Runners
 ) -> BuildReport:
     """Nothing is connected to, and no credential is read."""
-    current, selection, found = checked(request.query, ports)
+    query, asked = request.query, request.query.request
+    # A team whose DAGs are all written by hand has contracts to ship, and no workload.
+    whole = not asked.has_expressions and asked.target in (None, WHOLE)
+    if whole:
+        query = attrs.evolve(query, request=attrs.evolve(asked, allow_empty=True))
+    current, selection, found = checked(query, ports)
     if pipeline := disabled_target(current, selection):
         raise disabled(pipeline)
     environment = read_environment(current, request.environment)
@@ -53,7 +60,12 @@ def build(
     records = current.project.config.records
     _require_results_store(records.results, environment)
     pool = _pool(current, environment.name)
-    if not selection.selected:
+    if not selection.selected and not (whole and shipment.release.manifest["contracts"]):
+        if not asked.allow_empty:
+            raise SelectionCode.EMPTY.error(
+                "There is nothing to ship: the project has no workload and no contract.",
+                fix="Add one: `dpone init pipeline NAME`.",
+            )
         current.inputs.verify()
         return BuildReport(selection, shipment.plan, shipment.warnings, store.name)
 

@@ -43,12 +43,14 @@ def promote(request: PromotionRequest, *, store: ReleaseStore) -> PromotionDocum
 
         running, damage = _running(store, before)
         removed = sorted(running - new.workloads)
-        guarded = new.index["partial"] and not request.allow_partial and expected == before
+        # A checkout that has lost its pipelines builds too, if it has contracts.
+        lacking = "is partial" if new.index["partial"] else not new.workloads and "has no workload"
+        guarded = lacking and not request.allow_partial and expected == before
         if guarded and (removed or damage):
             lost = wording.listed(removed) if removed else "whatever the damaged current one holds"
             raise AirflowCode.PARTIAL.error(
-                f"This release is partial, and `{environment}` would lose {lost}.",
-                fix="Build without a selection or, if that is meant, pass `--allow-partial`.",
+                f"This release {lacking}, and `{environment}` would lose {lost}.",
+                fix="Build the whole project or, if that is meant, pass `--allow-partial`.",
                 removed=removed,
             )
         keeping.make_current(store, environment, folder, expected)
