@@ -7,7 +7,7 @@ import pytest
 
 from tests.authoring.platform import Platform
 from tests.faults.corpus import CONTRACT, FILES, SHORT_CONTRACT, planted
-from tests.faults.fuzzing import answer, fuzz, garbled, mistyped
+from tests.faults.fuzzing import answer, edited, fuzz, garbled, mistyped
 from tests.support import REPOSITORY, Folder
 
 
@@ -94,3 +94,9 @@ def test_recipes(flat):
     platform.use("a")
     assert flat.run("check", ".").exit == 0
     fuzz(15, damaged, read)
+
+
+@pytest.mark.parametrize(("name", "damage"), [("schema.yml", mistyped), ("manifest.json", edited)])
+def test_what_dbt_wrote(flat, name, damage):
+    flat.write(name, (REPOSITORY / "tests/versions/dbt" / name).read_bytes())
+    fuzz_files(flat, 8, [name], f"contract import-dbt {name}", damage=damage)

@@ -77,6 +77,14 @@ def test_a_line_that_never_ends(shop):
     refused(shop, "run orders", "16 MiB")
 
 
+@pytest.mark.parametrize("innermost", ["x", "*a0"])
+def test_aliases_in_a_file_of_dbt(flat, innermost):
+    lines = [f"a{n + 1}: &a{n + 1} [{many(99, f'*a{n}')}]\n" for n in range(9)]
+    model = "models: [{name: m, description: *a9}]"
+    flat.write("schema.yml", f"a0: &a0 [{innermost}]\n{''.join(lines)}{model}")
+    refused(flat, "contract import-dbt schema.yml", "16 MiB")
+
+
 SELECTORS = "selectors:\n"
 CHAIN = "".join(f"  s{n}: {{select: ['selector:s{n + 1}']}}\n" for n in range(90))
 

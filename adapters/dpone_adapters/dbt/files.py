@@ -31,6 +31,8 @@ def read_dbt(file: Path, shown: str) -> DbtProject:
         mark = getattr(error, "problem_mark", None)
         at = Location(shown, mark.line + 1 if mark else getattr(error, "lineno", None))
         raise _invalid(f"This is not valid {'JSON' if is_manifest else 'YAML'}.", at) from None
+    if not is_manifest and _outgrows(document, 4 * _MOST_YAML):
+        raise _invalid(f"Its aliases expand to more than {4 * most // MIB} MiB.", Location(shown))
     try:
         project = (manifest.read if is_manifest else properties.read)(document, shown)
     except (AttributeError, LookupError, TypeError, ValueError):
@@ -38,6 +40,19 @@ def read_dbt(file: Path, shown: str) -> DbtProject:
     if not (project.tables or project.strays):
         raise _invalid("It describes no model, seed, snapshot or source.", Location(shown))
     return project
+
+
+def _outgrows(document: object, most: int) -> bool:
+    """Aliases of aliases make a few lines stand for gigabytes, or for themselves."""
+    pending = [document]
+    while pending and most >= 0:
+        node = pending.pop()
+        if isinstance(node, dict | list):
+            pending += [*node, *node.values()] if isinstance(node, dict) else node
+            most -= 16 * len(node)
+        elif isinstance(node, str):
+            most -= len(node)
+    return most < 0
 
 
 def _invalid(cause: str, at: Location) -> DponeError:
