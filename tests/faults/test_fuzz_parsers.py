@@ -7,12 +7,10 @@ import duckdb
 import pytest
 
 from dpone import SelectionEngine, SelectionGraph, SelectionNode, SelectionRequest
-from dpone.composition.plugins import load_plugins
 from dpone.domain.codes import PipelineCode
 from dpone.domain.quality.patterns import UnportableError, fixed_runs, portable
 from dpone_adapters.yaml.contracts import ContractLoader
 from dpone_adapters.yaml.parser import parse
-from dpone_adapters.yaml.structure import Structurer
 from tests.faults.corpus import CONTRACT, FILES, SHORT_CONTRACT
 from tests.faults.fuzzing import MARKS, fuzz, garbled, mistyped
 
@@ -43,12 +41,11 @@ def test_yaml():
 
 @pytest.mark.parametrize("path", [CONTRACT, SHORT_CONTRACT])
 def test_contracts(path):
-    structurer = Structurer(load_plugins().connectors)
-    assert ContractLoader(structurer).contract(YAML[path], path)
+    assert ContractLoader().contract(YAML[path], path)
     fuzz(
         100,
         lambda chance: mistyped(chance, YAML[path]),
-        lambda _, data: ContractLoader(structurer).contract(data, path),
+        lambda _, data: ContractLoader().contract(data, path),
     )
 
 
