@@ -227,6 +227,17 @@ def test_a_slip_in_a_contract_drops_no_rule_and_unmasks_no_column(folder, old, n
     assert words in error["fix"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [("=", 1), ("9" * 5_000, 1), (r'"\ud83d\ude00"', 0)],
+    ids=["=", "9", "emoji"],
+)
+def test_lint_answers_where_only_our_parser_reads_a_value(folder, typed, status):
+    shop = planted(folder.root)
+    shop.edit(CONTRACT, "status: active", f"status: active\nname: {typed}")
+    assert shop.json("contract", "lint", "orders@v1").exit == status
+
+
 def test_yaml_that_a_json_writer_saved(flat):
     flat.add("a", metadata=r'owner: "\ud83d\ude00"')
     assert flat.json("ls").json["selected"][0]["owner"] == "😀"

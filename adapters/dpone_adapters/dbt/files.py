@@ -27,7 +27,8 @@ def read_dbt(file: Path, shown: str) -> DbtProject:
         document = json.loads(data) if is_manifest else YAML().load(data)
     except OSError as error:
         raise unavailable(shown, error) from None
-    except (YAMLError, ValueError, RecursionError) as error:
+    # ruamel lets the others through, for `0x_`, a mapping as a key or an unknown `%YAML`.
+    except (YAMLError, ValueError, RecursionError, LookupError, TypeError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         at = Location(shown, mark.line + 1 if mark else getattr(error, "lineno", None))
         raise _invalid(f"This is not valid {'JSON' if is_manifest else 'YAML'}.", at) from None

@@ -12,7 +12,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
 from dpone.domain import wording
-from dpone.domain.errors import DponeError, Problem
+from dpone.domain.errors import DponeError, Location, Problem
 from dpone.domain.quality import rules
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import Check, Contract
@@ -49,7 +49,7 @@ def _against_the_standard(contract: Contract) -> Iterator[Problem]:
     tree = parse(contract.data, contract.path, QualityCode.INVALID)
     if "kind" not in tree and "apiVersion" not in tree:
         return
-    faults = list(_validator().iter_errors(_without_ours(_typed(contract.data))))
+    faults = list(_validator().iter_errors(_without_ours(_typed(contract.data, contract.path))))
     # A fault leaves the keys of every object around it unevaluated, which is no second fault.
     around = {
         tuple(f.instance_path[:depth]) for f in faults for depth in range(len(f.instance_path))
@@ -76,21 +76,31 @@ def _against_the_standard(contract: Contract) -> Iterator[Problem]:
         )
 
 
-def _typed(data: bytes) -> Any:
+def _typed(data: bytes, path: str) -> Any:
     def load(*, pure: bool) -> Any:
         yaml = YAML(typ="safe", pure=pure)
         yaml.Constructor = _TextDates
         return yaml.load(data)
 
     try:
-        return load(pure=False)
-    except YAMLError:  # As in `parse`, which has accepted it.
-        return load(pure=True)
+        try:
+            return load(pure=False)
+        except YAMLError:  # As in `parse`, which has accepted it.
+            return load(pure=True)
+    except (YAMLError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise QualityCode.INVALID.error(
+            "Other YAML readers refuse a value here, such as a bare `=` or an endless number.",
+            fix="Put it in quotes.",
+            at=Location(path, mark.line + 1 if mark else None),
+        ) from None
 
 
 def _without_ours(node: Any) -> Any:
     if isinstance(node, list):
         return list(map(_without_ours, node))
+    if isinstance(node, str):  # As in `parse`, two escapes may spell one character.
+        return node.encode("utf-16", "surrogatepass").decode("utf-16")
     if not isinstance(node, dict):
         return node
     kept = {str(key): _without_ours(item) for key, item in node.items() if key not in _OURS}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import attrs
+from attrs.validators import instance_of, optional
 
 from dpone.domain.errors import Location
 
@@ -14,12 +15,12 @@ class DbtTest:
     `obstacle` says why it cannot be converted, where reading it has already shown that.
     """
 
-    label: str
-    kind: str
-    at: Location
-    column: str | None = None
-    arguments: Mapping[str, object] = attrs.field(factory=dict)
-    config: Mapping[str, object] = attrs.field(factory=dict)
+    label: str = attrs.field(converter=str)
+    kind: str = attrs.field(validator=instance_of(str))
+    at: Location = attrs.field()
+    column: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
+    arguments: Mapping[str, object] = attrs.field(factory=dict, validator=instance_of(dict))
+    config: Mapping[str, object] = attrs.field(factory=dict, validator=instance_of(dict))
     obstacle: str | None = None
 
 
