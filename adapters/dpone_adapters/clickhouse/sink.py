@@ -56,6 +56,10 @@ class ClickHouseTarget(SqlTarget[ClickHouseSession]):
     def scratch(self, suffix: str) -> Table:
         return super().scratch(f"{self._token}_{suffix}")
 
+    def beside(self, table: Table, *, lasting: bool = True) -> SqlTarget[ClickHouseSession]:
+        # What it stages is named after it, and a later load must find that without our token.
+        return super().beside(Table(table.name.replace(f"_{self._token}", ""), table.schema))
+
     def sweep(self) -> None:
         session, text = self.session, self.session.text
         abandoned = "1" if session.embedded else "metadata_modification_time < now() - 86400"
