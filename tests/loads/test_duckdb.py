@@ -13,7 +13,7 @@ import pytest
 from dpone import ProjectLoadService
 from dpone_adapters.duckdb import sink
 from dpone_ports.progress import Silent
-from tests.loads.warehouse import from_sql, into
+from tests.loads.warehouse import from_file, from_sql, into
 from tests.support import DPONE
 
 # Root may write to anything until it gives up that right.
@@ -72,3 +72,20 @@ def test_a_load_leaves_the_settings_of_a_connection_beside_it(house):
         ours.execute("SET memory_limit = '1GiB'")
         assert all(ProjectLoadService(house.root).run("it").passed for _ in range(2))
         assert ours.execute(settings).fetchall() == [("1.0 GiB", True)]
+
+
+@pytest.mark.parametrize("size", [0, 4096, 8192, 12_287])
+def test_a_file_whose_creation_was_cut_short_is_made_again(house, size):
+    house.sql("SELECT 1")
+    house.write("warehouse.duckdb", (house.root / "warehouse.duckdb").read_bytes()[:size])
+    house.write("data/t.csv", "id\n1\n")
+    house.define("t", from_file("t.csv"))
+    assert house.json("check", ".", "--live").exit == 0
+    assert house.load("t")["rows_inserted"] == 1
+
+
+def test_a_short_file_of_another_kind_is_left_alone(house):
+    house.write("warehouse.duckdb", "notes")
+    house.write("data/t.csv", "id\n1\n")
+    house.define("t", from_file("t.csv"))
+    assert (house.json("run", "t").exit, house.read("warehouse.duckdb")) == (1, "notes")

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,7 +19,7 @@ from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
-from dpone_adapters.waiting import waited_for
+from dpone_adapters.waiting import folder_held, waited_for
 from dpone_ports.endpoint import Endpoint
 
 if TYPE_CHECKING:  # An audit has no use for Arrow.
@@ -32,6 +32,7 @@ _ABOUT_DATA = (
     duckdb.OutOfRangeException,
 )
 _KEPT = "32MiB"
+_HEADER_BYTES = 3 * 4096
 # What the operating system said, which DuckDB passes on only as text.
 _REFUSED = "Permission denied|Read-only file system|No space left on device|quota exceeded"
 T = TypeVar("T")
@@ -148,10 +149,19 @@ def path_of(endpoint: Endpoint[DuckDbConnection]) -> str:
     return os.path.realpath(endpoint.root / endpoint.settings.path)
 
 
+def exists(path: str) -> bool:
+    """A kill or a full disk can leave a new file without its headers. DuckDB never opens that."""
+    with suppress(OSError):
+        if os.path.isfile(path) and os.path.getsize(path) < _HEADER_BYTES:
+            start = Path(path).read_bytes()
+            return bool(start) and not start.startswith(b"DUCK", 8)
+    return os.path.isfile(path)
+
+
 @contextmanager
 def reading(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
     path = path_of(endpoint)
-    if not os.path.isfile(path):
+    if not exists(path):
         raise LoadCode.SOURCE_FAILED.error(
             f"The database {endpoint.settings.path} does not exist.",
             fix="Correct the connection's `path`, or first run the pipelines that write it.",
@@ -164,9 +174,18 @@ def reading(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
 
 @contextmanager
 def writing(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
-    with translated(LoadCode.SINK_FAILED):
-        Path(path_of(endpoint)).parent.mkdir(parents=True, exist_ok=True)
-    with _session(endpoint, LoadCode.SINK_FAILED, read_only=False) as session:
+    path, settings = path_of(endpoint), endpoint.settings
+    with ExitStack() as stack:
+        with translated(LoadCode.SINK_FAILED), ExitStack() as creating:
+            if not exists(path):
+                # The lock tells a file that was abandoned from one that is being created.
+                folder = Path(path).parent
+                creating.enter_context(
+                    folder_held(folder, settings.lock_timeout_seconds, settings.path)
+                )
+                if os.path.isfile(path) and not exists(path):
+                    os.unlink(path)
+            session = stack.enter_context(_session(endpoint, LoadCode.SINK_FAILED, read_only=False))
         yield session
 
 

@@ -1,6 +1,5 @@
 """Loads into a DuckDB file. The bookmark is kept in the table's comment."""
 
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +15,14 @@ from dpone.domain.loads.columns import Column, DataType
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.duckdb import DuckDbConnection, types
-from dpone_adapters.duckdb.session import DuckDbSession, path_of, reading, translated, writing
+from dpone_adapters.duckdb.session import (
+    DuckDbSession,
+    exists,
+    path_of,
+    reading,
+    translated,
+    writing,
+)
 from dpone_adapters.duckdb.source import InEngine
 from dpone_adapters.posix.access import require_writable
 from dpone_adapters.sql import comments, reads, writes
@@ -178,7 +184,7 @@ class DuckDbSink:
     def inspect(self, sink: process.Sink) -> TargetState:
         path = path_of(self.endpoint)
         require_writable(path, self.endpoint.settings.path)
-        if not os.path.exists(path):
+        if not exists(path):
             return TargetState()
         with reading(self.endpoint) as session:
             return DuckDbTarget(session, sink.table).state()
