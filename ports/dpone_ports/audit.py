@@ -86,6 +86,9 @@ class Quarantine(Protocol):
     def releasing(self) -> AbstractContextManager[None]:
         """If the block publishes without a fault, the staged rows leave the quarantine."""
 
+    def release_published(self, pick: Pick, plan: Plan) -> int:
+        """Remove the rows of picked keys that the target has in every value, and count them."""
+
     def purge(self, pick: Pick) -> int: ...
 
 

@@ -380,6 +380,13 @@ class TestReplay:
         assert [code for _, code in bench.system.rows("t", "id, code")] == codes
         assert self.replay(bench) == (0, 0, outcome[2])
 
+    def test_it_finishes_one_that_died_before_it_released_its_rows(self, bench):
+        bench.gate(CONTRACT, "quarantine", *MERGE)
+        bench.run(rows("1, 'a', 1, 1", "2, 'b', -1, 1"))
+        bench.gate(odcs("{name: id}"), "quarantine", *MERGE)
+        bench.run()  # The row is now in both tables, as it would be after that death.
+        assert (self.replay(bench), bench.ids(), bench.held()) == ((1, 0, 0), [1, 2], [])
+
     def test_one_row_that_was_corrected_in_place(self, duck):
         duck.gate(CONTRACT, "quarantine", *MERGE)
         duck.run(rows("1, 'a', -1, 1", "2, 'b', -1, 1"))

@@ -22,7 +22,7 @@ from dpone.domain.quality.quarantine import (
     quarantine_of,
 )
 from dpone_adapters.audit.auditor import picked
-from dpone_adapters.audit.flavour import as_text, call
+from dpone_adapters.audit.flavour import among, as_text, call
 from dpone_adapters.audit.scene import SCRATCH, flag
 from dpone_adapters.audit.sightings import sightings
 from dpone_adapters.sql import reads, writes
@@ -122,12 +122,27 @@ class SqlQuarantine:
         yield
         own.publish(_REPLACE, Changes(), None)
 
+    def release_published(self, pick: Pick, plan: Plan) -> int:
+        own, target, table = self.own, self.target, self.own.session.table
+        there = {column.name for column in target.describe(target.table)} - set(MARK_NAMES)
+        stored = {c.name: c.native if c.name in there else None for c in own.columns}
+        data = [column for column in own.columns if column.name not in MARK_NAMES]
+        keys = self._rows(own.named(plan.required)).where(self._picked(pick))
+        published = exp.Select().from_(table(target.table))
+        published = published.where(among(list(map(reads.column, plan.required)), keys))
+        return self._reduced_to(
+            writes.not_loaded(own.session, table(own.table), own.columns, published, stored, data)
+        )
+
     def purge(self, pick: Pick) -> int:
-        own = self.own
-        if not own.before.has_rows:
+        if not self.own.before.has_rows:
             return 0
+        return self._reduced_to(self._rows(self.own.columns).where(flag(self._picked(pick)).eq(0)))
+
+    def _reduced_to(self, staying: exp.Select) -> int:
+        own = self.own
         before = int(own.session.value(writes.count(own.session.table(own.table))))
-        own.keep(self._rows(own.columns).where(flag(self._picked(pick)).eq(0)), _REPLACE)
+        own.keep(staying, _REPLACE)
         if gone := before - own.count():
             own.publish(_REPLACE, Changes(), None)
         return gone

@@ -154,6 +154,11 @@ class Place:
                 if published := target.count():
                     with held.releasing():
                         target.publish(plan, changes, state.bookmark)
+            # A replay that died between its two writes left rows in both tables. Without a key,
+            # such a row cannot be told from an equal one that was never published, and stays.
+            if picked > failing + published and plan.required and state.has_rows:
+                with gated(target).quarantine() as held:
+                    published += held.release_published(pick, plan)
         return picked, failing, published
 
 
