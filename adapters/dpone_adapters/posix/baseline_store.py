@@ -39,6 +39,7 @@ class PosixBaselineStore:
         files, path = PosixFileSystem(self.root), self._path()
         for folder in folders_of(path):
             files.make_folder(folder)
+        files.tidy(posixpath.dirname(path))
         return files.swap(path, new, expected=current)
 
     def _path(self) -> str:

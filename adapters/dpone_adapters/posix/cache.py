@@ -35,11 +35,17 @@ def make_cache_folder(root: PosixRoot, path: str = CACHE) -> None:
             os.mkdir(name, 0o700, dir_fd=parent)
         with opened_folder(root, path) as folder:
             os.fchmod(folder, 0o700)
+            if not above and not PosixFileSystem(root).read(f"{CACHE}/.gitignore", 0):
+                _hide(folder)
     except OSError as error:
         raise unavailable(path, error) from None
-    files = PosixFileSystem(root)
-    if not above and files.read(f"{CACHE}/.gitignore", 0) is None:
-        files.swap(f"{CACHE}/.gitignore", b"*\n", expected=None)
+
+
+def _hide(folder: int) -> None:
+    """Written in place: no lock is held that would let anyone remove a killed command's draft."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_CLOEXEC
+    with open(os.open(".gitignore", flags, 0o666, dir_fd=folder), "wb") as file:
+        file.write(b"*\n")
 
 
 @attrs.frozen

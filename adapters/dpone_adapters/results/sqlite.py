@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -57,9 +57,13 @@ def sqlite_store(file: Path, *, create: bool) -> Iterator[SqlResultStore]:
 
 def private_folder(folder: Path) -> None:
     """Results may hold samples of rows, so a folder of ours is kept from git and other users."""
-    with _translated(str(folder)), suppress(FileExistsError):
-        folder.mkdir(0o700, parents=True)
-        (folder / ".gitignore").write_text("*\n")
+    with _translated(str(folder)):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        # One that is private and holds nothing is new, or a kill or a full disk cut this short.
+        ignore = folder / ".gitignore"
+        unused = all(file == ignore and not file.lstat().st_size for file in folder.iterdir())
+        if unused and not folder.stat().st_mode & 0o077:
+            ignore.write_text("*\n")
 
 
 @contextmanager

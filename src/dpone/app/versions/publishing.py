@@ -57,6 +57,8 @@ def publish(
             same = _numbered(contract, numbers[-1], ports)
             if current.splitlines() in (same.splitlines(), contract.data.splitlines()):
                 if any(seal["file"] == posixpath.basename(path) for seal in sealed):
+                    if not request.dry_run:
+                        draft.commit()  # It only removes what a killed command left.
                     return Publication(
                         Comparison(None, f"{name}@v{numbers[-1]}"), path, "unchanged"
                     )
