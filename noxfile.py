@@ -23,6 +23,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def faults(session: nox.Session) -> None:
+    """Run every fault test, and not only CI's few. `-- --fault-seed N` varies them."""
+    install(session)
+    session.run("pytest", "tests/faults", "--thorough", "--numprocesses", "auto", *session.posargs)
+
+
+@nox.session
 def airflow(session: nox.Session) -> None:
     """Run the provider's tests on a real Airflow: the latest, or AIRFLOW_VERSION, such as 3.1."""
     version = os.environ.get("AIRFLOW_VERSION")

@@ -1,12 +1,48 @@
+from collections import Counter
+
 import pytest
 from hypothesis import settings
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.faults")
 
+from tests.faults.nursery import forking  # noqa: E402
 from tests.support import DomainFirst, Flat, Folder  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="Also run the long fault tests.")
+    parser.addoption("--fault-seed", default="0", help="Give those other histories and moments.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--thorough"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("thorough")])
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
+
+
+def pytest_terminal_summary(terminalreporter):
+    total = Counter()
+    for report in terminalreporter.getreports("passed"):
+        for name, value in report.user_properties:
+            if name == "tally":
+                total[value[0]] += value[1]
+    for what, number in sorted(total.items()):
+        terminalreporter.write_line(f"{number:6} {what}")
+
+
+@pytest.fixture
+def tally(record_property):
+    """Counts what a fault test has survived. The sums are printed at the end."""
+    return lambda what, number=1: record_property("tally", (what, number))
+
+
+@pytest.fixture(scope="session")
+def nursery():
+    with forking() as made:
+        yield made
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
-"""A scaffold under failures, outside editors, kills and rivals."""
+"""A scaffold under failures, outside editors and rivals."""
 
 import copy
 import os
 import shutil
-import signal
 import subprocess
-import sys
 
 import attrs
 import pytest
@@ -162,68 +160,6 @@ def test_no_write_goes_through_a_link(flat, folder_name, tmp_path):
     before = tree(tmp_path)
     assert flat.json(*COMMAND).exit == 4
     assert tree(tmp_path) == before
-
-
-# Dies, for real, just before its nth call that changes the disk. Forking spares the start-up.
-KILLER = """
-import os, signal, sys
-from dpone.cli.main import main
-import dpone.composition.authoring
-
-def dying(real):
-    def call(*args, **options):
-        global left
-        left -= 1
-        if left == 0:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return real(*args, **options)
-    return call
-
-for name in ("mkdir", "link", "rename", "unlink", "fsync", "chmod"):
-    setattr(os, name, dying(getattr(os, name)))
-for line in sys.stdin:
-    left, folder = line.split(maxsplit=1)
-    left = int(left)
-    if os.fork() == 0:
-        os.chdir(folder.strip())
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        os._exit(main(sys.argv[1:]))
-    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
-"""
-
-
-def killed_at_every_step(project, command):
-    expected = copy_of(project, "expected")
-    assert expected.json(*command).exit == 0
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", KILLER, *command], **pipes) as killer:
-        for nth in range(1, 1000):
-            attempt = copy_of(project, f"attempt{nth}")
-            print(nth, attempt.root, file=killer.stdin, flush=True)
-            status = int(killer.stdout.readline())
-            if status == 0:
-                return nth - 1
-            assert status == -signal.SIGKILL
-            assert attempt.json(*command).exit == 0, nth
-            assert tree(attempt.root) == tree(expected.root), nth
-    raise AssertionError("it never finished")
-
-
-def test_after_a_kill_at_any_point_the_same_command_finishes_a_pipeline(used):
-    assert killed_at_every_step(used, COMMAND) > 40
-
-
-def test_and_a_project(folder):
-    assert killed_at_every_step(folder, ("init", "project", "--airflow")) > 10
-
-
-def test_and_a_domain(domain_first):
-    owners = ("--owner-team", "a", "--owner-contact", "b", "--approver-team", "c")
-    assert killed_at_every_step(domain_first, ("init", "domain", "sales", *owners)) > 10
-
-
-def test_and_a_dag(used):
-    assert killed_at_every_step(used, ("init", "dag", "d", "--domain", "sales")) > 3
 
 
 def test_twenty_at_once_in_one_domain_all_land(used):

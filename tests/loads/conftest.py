@@ -55,8 +55,8 @@ def system(request, house, tmp_path):
     """Makes an empty system of a kind, and lists it in the registry."""
     made = []
 
-    def make(kind, *, idle=False):
-        place = tmp_path / f"{kind}-{len(made)}"
+    def make(kind, *, idle=False, within=tmp_path):
+        place = within / f"{kind}-{len(made)}"
         if kind.startswith("clickhouse"):
             _needs(None, "chdb", "clickhouse_connect")
         match kind:

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 PASSWORD = "CANARY p@ss'w/rd%;"
@@ -21,6 +21,7 @@ class Server:
     home: Path
     user: str = ""
     password: str = PASSWORD
+    restart: object = None
 
     def entry(self, kind, database, **settings):
         """Its registry entry. `variables` holds what that names."""
@@ -67,21 +68,35 @@ def _home(owner):
         yield Path(folder), user
 
 
-@contextmanager
-def _running(argv, home, user, ready, stop=signal.SIGTERM, env=None):
+def _started(argv, home, user, ready, env):
     with (home / "log").open("w") as log:
         process = subprocess.Popen(argv, cwd=home, user=user, stdout=log, stderr=log, env=env)
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            ready()
+            return process
+        except Exception:  # noqa: BLE001
+            if process.poll() is not None or time.monotonic() > deadline:
+                process.kill()
+                process.wait()
+                raise RuntimeError((home / "log").read_text()) from None
+            time.sleep(0.1)
+
+
+@contextmanager
+def _running(argv, home, user, ready, stop=signal.SIGTERM, env=None):
+    """Gives a function that stops the server with a signal, and starts it again."""
+    process = _started(argv, home, user, ready, env)
+
+    def restart(how):
+        nonlocal process
+        process.send_signal(how)
+        process.wait()
+        process = _started(argv, home, user, ready, env)
+
     try:
-        deadline = time.monotonic() + 60
-        while True:
-            try:
-                ready()
-                break
-            except Exception:  # noqa: BLE001
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError((home / "log").read_text()) from None
-                time.sleep(0.1)
-        yield
+        yield restart
     finally:
         process.send_signal(stop)
         process.wait()
@@ -128,8 +143,10 @@ def postgres(*settings):
             home,
         ]
         argv += [f"--{setting}" for setting in (*tls, *settings)]
-        with _running(argv, home, user, lambda: postgres_connection(server).close(), signal.SIGINT):
-            yield server
+        with _running(
+            argv, home, user, lambda: postgres_connection(server).close(), signal.SIGINT
+        ) as restart:
+            yield replace(server, restart=restart)
 
 
 def mariadb_connection(server, database=None):
@@ -178,8 +195,8 @@ def mariadb():
                 "--default-time-zone=+09:00",
             ),
         ]
-        with _running(argv, home, user, lambda: mariadb_connection(server).close()):
-            yield server
+        with _running(argv, home, user, lambda: mariadb_connection(server).close()) as restart:
+            yield replace(server, restart=restart)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,16 @@ class System:
 
     def sink(self, table, mode="full_refresh", key=(), **options):
         return into(table, mode, key, kind=self.kind, ref=self.ref, **options)
+
+    def has(self, table):
+        if self.kind == "file":
+            return Path(self.name(table).strip("'")).exists()
+        return (table,) in self.sql("SELECT table_name FROM information_schema.tables")
+
+    def await_idle(self):
+        ours = "datname = current_database() AND application_name = 'dpone'"
+        while self.kind == "postgres" and self.sql(f"SELECT 1 FROM pg_stat_activity WHERE {ours}"):
+            time.sleep(0.02)
 
     def leftovers(self, root):
         """What a load staged and did not remove."""

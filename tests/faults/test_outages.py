@@ -1,0 +1,260 @@
+"""A database that restarts during a load, and a disk that is full."""
+
+import re
+import shutil
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from itertools import count
+
+import pytest
+
+from dpone import ProjectResultService
+from dpone_adapters.posix.clock import SystemClock
+from tests.faults.bulk import Bulk
+from tests.faults.disk import small_disk
+from tests.faults.errands import ERRANDS
+from tests.faults.steps import is_step, statements
+from tests.faults.world import require_clear
+from tests.loads import servers, systems
+from tests.loads.warehouse import Warehouse
+
+thorough = pytest.mark.thorough
+RUN = ("run", "t", "--format", "json")
+# PostgreSQL ends its sessions in good order on the first, and crashes on the second.
+SHUTDOWN, CRASH = signal.SIGINT, signal.SIGQUIT
+
+
+def slow(*values):
+    return pytest.param(*values, marks=thorough)
+
+
+class TestRestart:
+    @pytest.mark.parametrize(
+        ("how", "strategy", "every"),
+        [
+            (CRASH, "merge", "COMMIT"),
+            *(slow(CRASH, strategy, "") for strategy in ("append", "refresh")),
+            slow(SHUTDOWN, "batches", ""),
+        ],
+    )
+    def test_of_the_sink(self, world, postgres_server, no_pauses, tally, how, strategy, every):
+        """After each step in turn, and before its reply is seen. The load tries again by itself."""
+        made = world("duckdb>postgres", strategy)
+        import psycopg
+
+        def run(nth, *argv):
+            seen = count(1)
+
+            def restarting(call, text, error):
+                reply = call()
+                ours = error is psycopg.OperationalError and is_step(text)
+                if ours and re.match(f"(?!COPY){every}", text) and next(seen) == nth:
+                    postgres_server.restart(how)
+                    restarts.append(text)
+                    raise error("server closed the connection unexpectedly")
+                return reply
+
+            with statements(restarting):
+                return made.house.run(*argv)
+
+        restarts = []
+        for earlier, nth in enumerate(count(1, 1 if every else 3)):
+            made.change_both()
+            assert made.load(partial(run, nth)).exit == 0, made.told(*restarts)
+            if len(restarts) == earlier:
+                break
+        made.require_settled(made.house.run)
+        assert len(restarts) >= 2
+        tally("restarts of a database", len(restarts))
+
+    @pytest.mark.parametrize(
+        ("kind", "how", "into"),
+        [
+            ("postgres", CRASH, "duckdb"),
+            slow("postgres", SHUTDOWN, "duckdb"),
+            slow("postgres", CRASH, "postgres"),
+            slow("postgres", SHUTDOWN, "postgres"),
+            slow("postgres", CRASH, "clickhouse"),
+            slow("postgres", CRASH, "parquet"),
+            slow("mysql", signal.SIGKILL, "duckdb"),
+            slow("mysql", signal.SIGTERM, "postgres"),
+        ],
+    )
+    @pytest.mark.parametrize("retries", [2, slow(0)])
+    def test_half_way_through_the_rows(
+        self, request, house, system, monkeypatch, tally, kind, how, into, retries
+    ):
+        """The source waits for a lock at its middle row. One PostgreSQL server is also the sink."""
+        source, sink, bulk = system(kind), system(into), Bulk(house, 20_000)
+        bulk.aim(sink, "full_refresh")
+        house.load("t")
+        bulk.grow()
+        bulk.aim(sink, "full_refresh", source)
+        server = request.getfixturevalue(
+            "postgres_server" if kind == "postgres" else "mariadb_server"
+        )
+        connect, view, lock, waiting = STALLS[kind]
+        source.sql(view.format(rows=bulk.rows, half=bulk.rows // 2))
+
+        def restart():
+            with closing(connect(server, source.entry["connection"]["database"])) as holder:
+                holder.cursor().execute(lock)
+                locked.set()
+                deadline = time.monotonic() + 60
+                while not source.sql(waiting):
+                    assert time.monotonic() < deadline
+                    time.sleep(0.05)
+                server.restart(how)
+
+        locked = threading.Event()
+        with ThreadPoolExecutor(1) as thread:
+            restarted = thread.submit(restart)
+            monkeypatch.setattr(SystemClock, "sleep", lambda *_: restarted.result())
+            assert locked.wait(60)
+            result = house.json("run", "t", "--retry-attempts", retries)
+            restarted.result()
+        if not retries:
+            assert (result.exit, result.codes) == (3, ["DPONE_CONNECTION_UNAVAILABLE"])
+            assert bulk.editions(sink) == (bulk.step, bulk.step)
+            result = house.run(*RUN)
+        bulk.require_success(result)
+        bulk.require_loaded(sink)
+        tally("restarts of a database")
+
+
+# How to connect; a view that needs a lock half-way; how to take that; and who waits for it.
+STALLS = {
+    "postgres": (
+        servers.postgres_connection,
+        "CREATE VIEW s AS SELECT g::bigint AS id, (g % 10 - 1)::bigint AS n, CASE g WHEN {half} "
+        "THEN pg_advisory_lock_shared(7)::text ELSE md5(g::text) END AS pad "
+        "FROM generate_series(0, {rows} - 1) g",
+        "SELECT pg_advisory_lock(7)",
+        "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted",
+    ),
+    "mysql": (
+        servers.mariadb_connection,
+        "CREATE VIEW s AS SELECT CAST(seq AS SIGNED) - 1 AS id, CAST((seq - 1) % 10 AS SIGNED) - 1 AS n, "
+        "IF(seq = {half}, GET_LOCK('half', 60), md5(seq)) AS pad FROM seq_1_to_{rows}",
+        "DO GET_LOCK('half', 60)",
+        "SELECT 1 FROM information_schema.processlist WHERE state = 'User lock'",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def mounted(tmp_path_factory):
+    with small_disk(tmp_path_factory.mktemp("disk")) as disk:
+        yield disk
+
+
+@pytest.fixture
+def disk(mounted):
+    yield mounted
+    mounted.wipe()
+
+
+def growing(factor):
+    """Amounts of room, from none."""
+    room = 0
+    while True:
+        yield room
+        room = max(room + 1, int(room * factor))
+
+
+def require_told_of_space(life):
+    messages = require_clear(life)
+    assert life.exit > 0
+    assert any("space" in message.lower() for message in messages), messages
+
+
+class TestFullDisk:
+    @pytest.mark.parametrize(
+        ("name", "unit", "factor"),
+        [
+            *((name, "pages", 2) for name in ("init pipeline", "first preview", "publication")),
+            *(slow(name, unit, 1) for name in ERRANDS for unit in ("pages", "files")),
+        ],
+    )
+    def test_under_a_command(self, folder, disk, tally, name, unit, factor):
+        errand, root = ERRANDS[name](folder.root), disk.path / "project"
+        for failures, room in enumerate(growing(factor)):
+            shutil.rmtree(root, ignore_errors=True)
+            shutil.copytree(folder.root, root, symlinks=True)
+            disk.push()
+            with disk.leaving(**{unit: room}):
+                life = disk.nursery.run(root, *errand.argv, "--format", "json")
+            disk.pull()
+            errand.require_whole(root)
+            if life.exit:
+                require_told_of_space(life)
+                errand.require_undone(root)
+            errand.require_recovery(root)
+            if not life.exit:
+                # A promotion only makes a link, which takes no page.
+                assert failures or (name, unit) == ("promote", "pages")
+                tally("full disks", failures)
+                break
+
+    @pytest.mark.parametrize("first", [True, slow(False)], ids=["first load", "later load"])
+    @pytest.mark.parametrize(
+        ("kind", "factor"),
+        [("duckdb", 12), *(slow(kind, 2.5) for kind in ("duckdb", "parquet", "clickhouse"))],
+    )
+    def test_under_a_sink(self, house, system, disk, tally, kind, factor, first):
+        sink, bulk = system(kind, idle=True, within=disk.path), Bulk(house, 10_000)
+        bulk.aim(sink)
+        for failures, room in enumerate(growing(factor)):
+            old = 0
+            if first:
+                disk.wipe()
+            else:
+                bulk.require_success(disk.nursery.run(house.root, *RUN))
+                old = bulk.rows
+                bulk.grow()
+            with disk.leaving(pages=room):
+                life = disk.nursery.run(house.root, *RUN)
+            if life.exit:
+                require_told_of_space(life)
+                if not first:
+                    disk.pull()
+                    assert bulk.editions(sink) in ((old, old), (old, bulk.rows), (bulk.rows,) * 2)
+                bulk.require_success(disk.nursery.run(house.root, *RUN))
+            disk.pull()
+            bulk.require_loaded(sink)
+            if not life.exit:
+                assert failures
+                tally("full disks", failures)
+                break
+
+    @pytest.mark.parametrize("first", [True, slow(False)], ids=["new store", "used store"])
+    @pytest.mark.parametrize(
+        ("unit", "factor"), [("pages", 8), slow("pages", 1.6), slow("files", 1)]
+    )
+    def test_under_the_results_store(self, tmp_path, disk, tally, unit, factor, first):
+        """The rows move all the same, and their audit reaches the store with the next run."""
+        house = Warehouse(disk.path / "project")
+        sink, bulk = systems.duckdb_system(tmp_path / "roomy.duckdb"), Bulk(house, 100)
+        house.connect(sink.ref, sink.entry)
+        bulk.aim(sink, "full_refresh")
+        runs = 1 if first else 2
+        for failures, room in enumerate(growing(factor)):
+            shutil.rmtree(house.root / ".dpone", ignore_errors=True)
+            disk.push()
+            if not first:
+                bulk.require_success(disk.nursery.run(house.root, *RUN))
+            with disk.leaving(**{unit: room}):
+                life = disk.nursery.run(house.root, *RUN)
+            assert life.exit == 0, life.stdout + life.stderr
+            bulk.require_success(disk.nursery.run(house.root, *RUN))
+            disk.pull()
+            assert len(ProjectResultService(house.root).audits().items) == runs + 1
+            assert house.read(".dpone/results/.gitignore") == "*\n"
+            if "DPONE_RESULTS_DEFERRED" not in life.stdout:
+                assert failures
+                tally("full disks", failures)
+                break
