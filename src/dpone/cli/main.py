@@ -18,27 +18,27 @@ from dpone.domain.errors import DponeError, Location
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
-# Each command or group, and its module in `dpone.cli.commands`. Only the one in use is loaded.
-COMMANDS = {
-    "demo": "demo",
-    "ls": "ls",
-    "why": "why",
-    "graph": "graph",
-    "check": "check",
-    "run": "loads",
-    "test": "loads",
-    "contract": "contract",
-    "quarantine": "quarantine",
-    "ui": "ui",
-    "airflow": "airflow",
-    "init": "init",
-    "state": "state",
-    "recipe": "recipe",
-    "results": "results",
-    "plugins": "plugins",
-    "workload": "workload",
-    "supply-chain": "supply_chain",
-}
+# Each command or group has the module of its name in `commands`. Only the one in use is loaded.
+COMMANDS = (
+    "demo",
+    "ls",
+    "why",
+    "graph",
+    "check",
+    "run",
+    "test",
+    "contract",
+    "quarantine",
+    "ui",
+    "airflow",
+    "init",
+    "state",
+    "recipe",
+    "results",
+    "plugins",
+    "workload",
+    "supply-chain",
+)
 
 
 def application(command: str = "") -> typer.Typer:
@@ -52,8 +52,8 @@ def application(command: str = "") -> typer.Typer:
         rich_markup_mode=None,
         callback=_options,
     )
-    for module in [COMMANDS[command]] if command in COMMANDS else dict.fromkeys(COMMANDS.values()):
-        app.add_typer(import_module(f"dpone.cli.commands.{module}").app)
+    for name in [command] if command in COMMANDS else COMMANDS:
+        app.add_typer(import_module(f"dpone.cli.commands.{name.replace('-', '_')}").app)
     return app
 
 

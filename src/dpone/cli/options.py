@@ -118,6 +118,23 @@ def with_selection(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
+def located(target: str) -> tuple[Path, str]:
+    """The project that a typed target means, and the target as that project spells it."""
+    from dpone.composition.project import locate
+
+    return locate(Path.cwd(), target)
+
+
+def current_project() -> Path:
+    return located(".")[0]
+
+
+def named_project(folder: str | None) -> tuple[Path, Path]:
+    """The project in `folder` or else the current one, and what typed paths then count from."""
+    here = Path.cwd()
+    return (here / folder, here / folder) if folder else (current_project(), here)
+
+
 def as_typed(name: str) -> str | Path:
     """A contract's ref stays a ref, and a file counts from the current folder."""
     from dpone.domain.quality.contract import path_of

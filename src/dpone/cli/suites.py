@@ -1,10 +1,15 @@
-"""The result of `dpone test` as lines of text, and as JUnit XML."""
+"""The result of `dpone test` as lines of text, as JUnit XML, and in files."""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from xml.etree import ElementTree
 
 from dpone.cli.output import plain
+from dpone.domain.codes import ProjectCode
 from dpone.domain.testing.report import SuiteReport
+
+_REPORT = re.compile(rb"<testsuite|dpone\.test-suite-report")
 
 
 def lines(report: SuiteReport) -> Iterator[str]:
@@ -40,3 +45,17 @@ def junit(report: SuiteReport) -> bytes:
             )
             fault.text = "\n".join(map(plain, (*map(str, test.errors), *test.diff)))
     return bytes(ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True))
+
+
+def save(file: Path, report: bytes) -> None:
+    try:
+        if file.is_file() and file.stat().st_size and not _REPORT.search(file.read_bytes()[:200]):
+            raise ProjectCode.FILE_EXISTS.error(
+                f"{file} is not an earlier test report.", fix="Name another file, or remove it."
+            )
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(report)
+    except OSError as error:
+        raise ProjectCode.FILE_UNAVAILABLE.error(
+            f"{file} cannot be written: {error.strerror}.", fix="Check its folder and permissions."
+        ) from None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dpone.cli import completion, output
-from dpone.cli.options import Format, Selection, Target, with_selection
+from dpone.cli.options import Format, Selection, Target, current_project, located, with_selection
 
 if TYPE_CHECKING:
     from dpone.domain.dags.reports import BuildReport
@@ -25,9 +25,8 @@ Store = Annotated[
 def preview(*, target: Target = ".", selection: Selection, form: Format = "text") -> None:
     """Make DAGs to look at, and advance the default baseline for what is selected."""
     from dpone.composition.airflow import ProjectAirflowService
-    from dpone.composition.project import locate
 
-    root, scope = locate(Path.cwd(), target)
+    root, scope = located(target)
     report = ProjectAirflowService(root).preview(selection.request(scope), **selection.files)
     _show("preview", report, form, "dpone airflow build --environment dev")
 
@@ -47,9 +46,8 @@ def explain(
     """Show the DAGs, schedule, tasks, edges and recipe closure of a pipeline."""
     from dpone.cli import dags
     from dpone.composition.airflow import ProjectAirflowService
-    from dpone.composition.project import locate
 
-    root, scope = locate(Path.cwd(), pipeline)
+    root, scope = located(pipeline)
     explanation, warnings = ProjectAirflowService(root).explain(scope)
     if form == "json":
         output.document(explanation)
@@ -76,9 +74,8 @@ def build(
 ) -> None:
     """Make a deployment that workers can run. It is not current until it is promoted."""
     from dpone.composition.airflow import ProjectAirflowService
-    from dpone.composition.project import locate
 
-    root, scope = locate(Path.cwd(), target)
+    root, scope = located(target)
     report = ProjectAirflowService(root, store=_typed(store)).build(
         selection.request(scope),
         environment=environment,
@@ -110,9 +107,8 @@ def promote(
     """Make a deployment current in its environment. To roll back, promote an earlier one."""
     from dpone.cli import dags
     from dpone.composition.airflow import ProjectAirflowService
-    from dpone.composition.project import locate
 
-    root = Path.cwd() if store else locate(Path.cwd())[0]
+    root = Path.cwd() if store else current_project()
     done = ProjectAirflowService(root, store=_typed(store)).promote(
         deployment, expected=expect_current, allow_partial=allow_partial, keep=keep
     )

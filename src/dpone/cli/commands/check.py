@@ -1,12 +1,11 @@
 """`dpone check`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format, Selection, Target, with_selection
+from dpone.cli.options import Format, Selection, Target, located, with_selection
 from dpone.cli.running import Environment
 from dpone.domain import wording
 
@@ -30,10 +29,9 @@ def check(
 ) -> None:
     """Check pipelines strictly. Only `--live` connects to anything."""
     from dpone.cli import selections
-    from dpone.composition.project import locate
     from dpone.composition.selection import ProjectSelectionService
 
-    root, scope = locate(Path.cwd(), target)
+    root, scope = located(target)
     request = selection.request(scope)
     if connections or live or environment:
         from dpone.composition.loads import ProjectLoadService

@@ -8,7 +8,7 @@ import typer
 
 from dpone.cli import output
 from dpone.cli.commands import contract_drafts, contract_versions
-from dpone.cli.options import Format, as_typed
+from dpone.cli.options import Format, as_typed, current_project
 from dpone.cli.running import Environment, IntervalEnd, IntervalStart, LogicalDate, interval_of
 from dpone.domain import wording
 from dpone.domain.envelope import envelope
@@ -33,10 +33,10 @@ def lint(
     form: Format = "text",
 ) -> None:
     """Check contracts against the standard, offline."""
-    from dpone.composition.project import locate, project_or_here
+    from dpone.composition.project import project_or_here
     from dpone.composition.quality import lint_contracts
 
-    root = project_or_here(Path.cwd()) if names else locate(Path.cwd())[0]
+    root = project_or_here(Path.cwd()) if names else current_project()
     report = lint_contracts(root, list(map(as_typed, names or ())))
     if form == "json":
         output.document(report.to_document())
@@ -75,10 +75,9 @@ def audit(
     form: Format = "text",
 ) -> None:
     """Audit a contract's tables as they stand."""
-    from dpone.composition.project import locate
     from dpone.composition.quality import ProjectQualityService
 
-    report = ProjectQualityService(locate(Path.cwd())[0]).test(
+    report = ProjectQualityService(current_project()).test(
         as_typed(contract),
         connection,
         schema=schema,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format
+from dpone.cli.options import Format, current_project
 from dpone.cli.running import Environment
 from dpone.domain import wording
 
@@ -42,10 +42,9 @@ def profile(
     """Draft a contract that a table passes."""
     from dpone.app.drafts.profiling import ProfileRequest, qualified
     from dpone.composition import drafts
-    from dpone.composition.project import locate
 
     request = ProfileRequest(qualified(table, schema), connection, name, rows, timeout, values)
-    done = drafts.profile(locate(Path.cwd())[0], request, environment)
+    done = drafts.profile(current_project(), request, environment)
     if file:
         place = Path.cwd() / file
         drafts.save_drafts(place.parent, {place.name: done.contract.data})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format, as_typed
+from dpone.cli.options import Format, as_typed, current_project
 from dpone.domain import wording
 
 if TYPE_CHECKING:
@@ -60,10 +60,9 @@ def publish(
     form: Format = "text",
 ) -> None:
     """Write a draft as the next version of its contract, which then never changes."""
-    from dpone.composition.project import locate
     from dpone.composition.versions import ProjectVersionService
 
-    done = ProjectVersionService(locate(Path.cwd())[0]).publish(
+    done = ProjectVersionService(current_project()).publish(
         as_typed(file), name=name, allow_breaking=allow_breaking, dry_run=dry_run, base=base, by=by
     )
     if form == "json":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Selection, with_selection
+from dpone.cli.options import Selection, current_project, with_selection
 from dpone.domain.codes import ProjectCode
 
 if TYPE_CHECKING:
@@ -44,7 +44,6 @@ def graph(
     ] = None,
 ) -> None:
     """Draw the project, with the selection highlighted."""
-    from dpone.composition.project import locate
     from dpone.composition.selection import ProjectSelectionService
     from dpone.domain.diagrams.diagram import Diagram
 
@@ -55,8 +54,9 @@ def graph(
             fix=f"End it in {', '.join(_SUFFIXES)}, or pass `--format`.",
         )
     output.require_not_input(file, selection.state, selection.selectors)
-    root, _ = locate(Path.cwd())
-    report = ProjectSelectionService(root).select(selection.request(), **selection.files)
+    report = ProjectSelectionService(current_project()).select(
+        selection.request(), **selection.files
+    )
     output.problems(report.warnings)
     drawn = _draw(Diagram.of(report, only_selected=only_selected), language)
     if file is None:

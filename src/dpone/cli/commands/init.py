@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from dpone.cli import completion, output
-from dpone.cli.options import Format
+from dpone.cli.options import Format, current_project
 
 if TYPE_CHECKING:
     from dpone.domain.scaffolds.report import ScaffoldReport
@@ -60,10 +60,12 @@ def domain(
 ) -> None:
     """Add a domain to a domain-first project."""
     from dpone.composition.authoring import init_domain
-    from dpone.composition.project import locate
 
-    root, _ = locate(Path.cwd())
-    _render("domain", init_domain(root, name, owner_team, owner_contact, approver_team), form)
+    _render(
+        "domain",
+        init_domain(current_project(), name, owner_team, owner_contact, approver_team),
+        form,
+    )
 
 
 @app.command()
@@ -104,10 +106,10 @@ def pipeline(
 ) -> None:
     """Add a pipeline from a recipe, with its test and its connections."""
     from dpone.composition.authoring import init_pipeline
-    from dpone.composition.project import locate, within
+    from dpone.composition.project import within
     from dpone.domain.scaffolds.request import PipelineRequest
 
-    root, _ = locate(Path.cwd())
+    root = current_project()
     request = PipelineRequest(
         id=name,
         recipe=recipe,
@@ -144,11 +146,10 @@ def dag(
 ) -> None:
     """Declare a DAG."""
     from dpone.composition.authoring import init_dag
-    from dpone.composition.project import locate
     from dpone.domain.scaffolds.request import DagRequest
 
     request = DagRequest(name, domain, schedule, tuple(pipeline or ()), description)
-    _render("dag", init_dag(locate(Path.cwd())[0], request), form)
+    _render("dag", init_dag(current_project(), request), form)
 
 
 def _render(what: str, report: "ScaffoldReport", form: str, first: Sequence[str] = ()) -> None:

@@ -1,13 +1,12 @@
 """`dpone ls`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import attrs
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format, Selection, Target, with_selection
+from dpone.cli.options import Format, Selection, Target, located, with_selection
 from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
 
@@ -31,10 +30,9 @@ def ls(
 ) -> None:
     """List the selected workloads, each with its reason."""
     from dpone.cli import selections
-    from dpone.composition.project import locate
     from dpone.composition.selection import ProjectSelectionService
 
-    root, scope = locate(Path.cwd(), target)
+    root, scope = located(target)
     service = ProjectSelectionService(root)
     if dimensions:
         if attrs.evolve(selection, selectors=None) != Selection() or scope != ".":

@@ -1,12 +1,11 @@
 """`dpone quarantine`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dpone.cli import completion, output
-from dpone.cli.options import Format, Target
+from dpone.cli.options import Format, Target, located
 from dpone.cli.running import Environment, time_of
 from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
@@ -30,10 +29,9 @@ Ids = Annotated[
 
 
 def _place(pipeline: str, process: str | None, environment: str | None) -> "Place":
-    from dpone.composition.project import locate
     from dpone.composition.quality import ProjectQualityService
 
-    root, target = locate(Path.cwd(), pipeline)
+    root, target = located(pipeline)
     return ProjectQualityService(root).quarantine(target, process=process, environment=environment)
 
 
@@ -50,10 +48,9 @@ def _pick(
 @app.command("list")
 def list_(target: Target = ".", environment: Environment = None, form: Format = "text") -> None:
     """Count the quarantined rows of each pipeline, by rule."""
-    from dpone.composition.project import locate
     from dpone.composition.quality import ProjectQualityService
 
-    root, scope = locate(Path.cwd(), target)
+    root, scope = located(target)
     found = ProjectQualityService(root).quarantines(scope, environment=environment)
     if form == "json":
         output.result(found)

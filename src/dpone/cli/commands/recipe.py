@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format
+from dpone.cli.options import Format, current_project
 from dpone.domain import wording
 
 if TYPE_CHECKING:
@@ -102,9 +102,9 @@ def _described(recipe: "RecipeDocument") -> Iterator[str]:
 def pin(file: Annotated[str, typer.Argument(metavar="FILE")], form: Format = "text") -> None:
     """Print the entry that pins a recipe, profile or component."""
     from dpone.composition.authoring import pin_artifact
-    from dpone.composition.project import locate, within
+    from dpone.composition.project import within
 
-    root, _ = locate(Path.cwd())
+    root = current_project()
     entry = pin_artifact(root, within(root, Path.cwd(), file))
     if form == "json":
         output.result(entry)
@@ -124,9 +124,8 @@ def pin(file: Annotated[str, typer.Argument(metavar="FILE")], form: Format = "te
 def validate(form: Format = "text") -> None:
     """Verify the catalog and everything that it pins."""
     from dpone.composition.authoring import validate_catalog
-    from dpone.composition.project import locate
 
-    found, warnings = validate_catalog(locate(Path.cwd())[0])
+    found, warnings = validate_catalog(current_project())
     if form == "json":
         output.result(found, warnings=warnings)
         return

@@ -1,12 +1,11 @@
 """`dpone results`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format
+from dpone.cli.options import Format, current_project
 from dpone.cli.running import Environment, time_of
 from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
@@ -138,10 +137,9 @@ def drain(environment: Environment = None, form: Format = "text") -> None:
 
 
 def _service(environment: str | None) -> "ProjectResultService":
-    from dpone.composition.project import locate
     from dpone.composition.results import ProjectResultService
 
-    return ProjectResultService(locate(Path.cwd())[0], environment)
+    return ProjectResultService(current_project(), environment)
 
 
 def _status(typed: str) -> "Status":

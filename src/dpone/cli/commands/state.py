@@ -1,13 +1,12 @@
 """`dpone state`."""
 
 import shlex
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format, baseline_as_typed
+from dpone.cli.options import Format, baseline_as_typed, current_project
 from dpone.domain import wording
 
 app = typer.Typer(name="state", help="Keep a baseline for `state:` to compare with.")
@@ -27,11 +26,9 @@ def export(
     form: Format = "text",
 ) -> None:
     """Print or save the fingerprints of every workload."""
-    from dpone.composition.project import locate
     from dpone.composition.selection import ProjectSelectionService
 
-    root, _ = locate(Path.cwd())
-    baseline = ProjectSelectionService(root).export_state(baseline_as_typed(file))
+    baseline = ProjectSelectionService(current_project()).export_state(baseline_as_typed(file))
     if not file or form == "json":
         typer.echo(baseline.to_bytes().decode(), nl=False)
         return

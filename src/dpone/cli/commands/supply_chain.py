@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format
+from dpone.cli.options import Format, named_project
 from dpone.domain.envelope import envelope
 from dpone.domain.errors import DponeError
 
@@ -30,10 +30,9 @@ def build(
 ) -> None:
     """Pack a valid catalog into a folder that is named after its contents."""
     from dpone.composition.bundles import build_bundle
-    from dpone.composition.project import locate, within
+    from dpone.composition.project import within
 
-    start = Path.cwd() / (project_root or ".")
-    root = start if project_root else locate(start)[0]
+    root, start = named_project(project_root)
     path = within(root, start, source)
     built = build_bundle(root, kind, path, publisher_id, environment, Path(bundle_root))
     if form == "json":

@@ -1,13 +1,12 @@
 """`dpone ui`."""
 
 import getpass
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dpone.cli import output
-from dpone.cli.options import Format
+from dpone.cli.options import Format, current_project
 from dpone.cli.running import Environment
 
 app = typer.Typer()
@@ -24,7 +23,6 @@ def ui(
 ) -> None:
     """Serve the dashboard, the quarantines, the contract editor and the graph on this machine."""
     from dpone.composition.console import project_console
-    from dpone.composition.project import locate
     from dpone.domain.loads.codes import extra_missing
 
     try:
@@ -32,7 +30,7 @@ def ui(
     except ImportError as error:
         raise extra_missing("ui", error) from None
 
-    console = project_console(locate(Path.cwd())[0], environment)
+    console = project_console(current_project(), environment)
     name = console.site.settings().environment.name
 
     def ready(editor: str, viewer: str) -> None:

@@ -1,13 +1,12 @@
 """`dpone why`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dpone.cli import completion, output
-from dpone.cli.options import Format, Selection, with_selection
+from dpone.cli.options import Format, Selection, located, with_selection
 from dpone.domain import wording
 
 if TYPE_CHECKING:
@@ -25,11 +24,10 @@ def why(
     form: Format = "text",
 ) -> None:
     """Say why a workload is selected, or why it is not."""
-    from dpone.composition.project import locate
     from dpone.composition.selection import ProjectSelectionService
     from dpone.domain.selection.phrases import VERDICTS
 
-    root, name = locate(Path.cwd(), workload)
+    root, name = located(workload)
     answer = ProjectSelectionService(root).explain(name, selection.request(), **selection.files)
     if form == "json":
         output.result(answer.to_document(), warnings=answer.warnings)

@@ -1,11 +1,11 @@
 """`dpone workload`. These commands are for CI, and always print JSON."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from dpone.cli import output
+from dpone.cli.options import named_project
 
 app = typer.Typer(name="workload", help="Index a project, compare indexes, promote a baseline.")
 
@@ -16,20 +16,12 @@ Root = Annotated[
 Json = Annotated[Literal["json"], typer.Option("--format", hidden=True)]
 
 
-def _project(root: str | None) -> tuple[Path, Path]:
-    """The project's root, and the folder that typed paths count from."""
-    from dpone.composition.project import locate
-
-    start = Path.cwd() / (root or ".")
-    return start if root else locate(start)[0], start
-
-
 @app.command()
 def index(root: Root = None, _form: Json = "json") -> None:
     """Print the index of every workload."""
     from dpone.composition.workload_index import index_project
 
-    typer.echo(index_project(_project(root)[0]).data.decode(), nl=False)
+    typer.echo(index_project(named_project(root)[0]).data.decode(), nl=False)
 
 
 @app.command()
@@ -47,7 +39,7 @@ def impact(
     from dpone.composition.project import baseline_at
     from dpone.composition.workload_index import measure_impact
 
-    project, start = _project(root)
+    project, start = named_project(root)
     candidate = baseline_at(project, start, current) if current else None
     output.result(measure_impact(project, baseline_at(project, start, baseline), candidate))
 
@@ -85,6 +77,6 @@ def promote(
         expect_baseline_absent, expected_baseline_sha256, expected_baseline_fingerprint
     )
     approved = Identity(approved_candidate_sha256, approved_current_fingerprint)
-    project, start = _project(root)
+    project, start = named_project(root)
     files = baseline_at(project, start, candidate), baseline_at(project, start, baseline)
     output.result(workload_index.promote(project, *files, approved, expected))

@@ -1,28 +1,22 @@
-"""The commands that move rows."""
+"""`dpone run`."""
 
-import json
-import re
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from dpone.cli import completion, output
-from dpone.cli.options import Format, Selection, Target, with_selection
+from dpone.cli import output
+from dpone.cli.options import Format, Selection, Target, located, with_selection
 from dpone.cli.running import Environment, IntervalEnd, IntervalStart, LogicalDate, interval_of
-from dpone.domain.codes import ProjectCode
 
 if TYPE_CHECKING:
     from dpone.domain.loads.results import RunReport
     from dpone.domain.loads.sample_report import SampleReport
 
 app = typer.Typer()
-
-_REPORT = re.compile(rb"<testsuite|dpone\.test-suite-report")
 
 
 @app.command()
@@ -59,12 +53,11 @@ def run(
     interval_end: IntervalEnd = None,
 ) -> None:
     """Load one pipeline, or safely sample up to ten."""
-    from dpone.composition.project import locate
     from dpone.domain.loads.codes import LoadCode
     from dpone.domain.loads.samples import sample_required
     from dpone.domain.project.snapshot import WHOLE
 
-    root, scope = locate(Path.cwd(), target)
+    root, scope = located(target)
     interval = interval_of(execution_date, interval_start, interval_end)
     if (sample is None or not into) and (scope == WHOLE or selection != Selection()):
         raise sample_required()
@@ -108,56 +101,6 @@ def run(
         output.problems([*report.warnings, *report.errors])
         output.summary(title, "OK" if report.passed else "FAILED", lines, passed=report.passed)
     output.exit_for(report.errors)
-
-
-@app.command("test")
-def run_tests(
-    target: Annotated[
-        str,
-        typer.Argument(
-            metavar="TARGET",
-            help="`.` for the project, a pipeline, or a test file.",
-            autocompletion=completion.workloads,
-        ),
-    ] = ".",
-    saved: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the JSON report.")
-    ] = None,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Save JUnit XML.")] = None,
-    form: Format = "text",
-) -> None:
-    """Run fixtures through the load path, without connecting to anything."""
-    from dpone.cli import suites
-    from dpone.composition.loads import ProjectLoadService
-    from dpone.composition.project import locate
-
-    root, scope = locate(Path.cwd(), target)
-    report = ProjectLoadService(root).test(scope)
-    if saved:
-        _save(saved, json.dumps(report.to_document(), indent=2).encode())
-    if junit:
-        _save(junit, suites.junit(report))
-    if form == "json":
-        output.document(report.to_document())
-    else:
-        output.problems([*report.warnings, *report.errors])
-        verdict = "OK" if report.passed else "FAILED"
-        output.summary("test", verdict, suites.lines(report), passed=report.passed)
-    output.exit_for(report.errors)
-
-
-def _save(file: Path, report: bytes) -> None:
-    try:
-        if file.is_file() and file.stat().st_size and not _REPORT.search(file.read_bytes()[:200]):
-            raise ProjectCode.FILE_EXISTS.error(
-                f"{file} is not an earlier test report.", fix="Name another file, or remove it."
-            )
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(report)
-    except OSError as error:
-        raise ProjectCode.FILE_UNAVAILABLE.error(
-            f"{file} cannot be written: {error.strerror}.", fix="Check its folder and permissions."
-        ) from None
 
 
 @contextmanager
