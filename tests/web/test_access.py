@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from dpone.domain.access import AccessCode
 from tests.web import walk
 
 PURGE = "/quarantine/orders/orders/purge"
@@ -102,3 +103,10 @@ def test_a_port_that_is_taken_is_named(server, demo):
 
 def test_an_unknown_environment_stops_it_at_once(demo):
     assert demo.json("ui", "--environment", "prod").codes == ["DPONE_ENVIRONMENT_NOT_FOUND"]
+
+
+def test_a_user_without_a_name_gets_as_far_as_the_port(server, demo, monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 1_000_660_000)
+    assert demo.json("ui", "--port", urlsplit(server.url).port).codes == [AccessCode.PORT]

@@ -1,6 +1,7 @@
 """`dpone ui`."""
 
 import getpass
+import os
 from typing import Annotated
 
 import typer
@@ -40,4 +41,11 @@ def ui(
             items = [f"open: {editor}", f"read-only: {viewer}", "stop with Ctrl-C"]
             output.summary("ui", f"serving {name}", items)
 
-    serve(console, getpass.getuser(), port, ready)
+    serve(console, _user(), port, ready)
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        return f"user {os.getuid()}"
