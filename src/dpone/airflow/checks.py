@@ -13,7 +13,7 @@ from dpone.airflow.site import Site, StrPath
 from dpone.domain.dags.checks import Checks, OnFail, ShippedContractDocument
 
 if TYPE_CHECKING:
-    from dpone.app.airflow.worker import Outcome, Worker
+    from dpone.app.airflow.worker import Outcome, Verdict, Worker
 
 
 def build_contract_checks(
@@ -84,8 +84,8 @@ class CheckReportOperator(BaseOperator):
         self.audit, self.check = audit, check
 
     def execute(self, context: Any) -> None:
-        verdict = (context["ti"].xcom_pull(task_ids=self.audit, key=CHECKS) or {}).get(self.check)
-        if verdict is None:
+        told: dict[str, Verdict] = context["ti"].xcom_pull(task_ids=self.audit, key=CHECKS) or {}
+        if (verdict := told.get(self.check)) is None:
             raise AirflowFailException(f"`{self.audit}` gave no verdict. See its log.")
         said = f"{self.check}: {verdict['status']}"
         if verdict["rows_failed"]:

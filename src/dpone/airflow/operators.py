@@ -16,7 +16,6 @@ from dpone.domain.errors import DponeError, Problem, Problems
 if TYPE_CHECKING:
     from dpone.app.airflow.worker import Outcome, Worker
     from dpone.domain.loads.results import LoadResult
-    from dpone.domain.quality.report import QualityReport
 
 CHECKS = "checks"
 _SECONDS_BETWEEN_LINES = 30
@@ -46,8 +45,12 @@ class DponeOperator(BaseOperator):
         self.log.info("Running from %s", self.folder)
         with self._stoppable(), worker(self.store, self.folder, attempt, _Lines(self.log)) as own:
             outcome = self.work(own)
-        if outcome.report:
-            self._tell(outcome.report, outcome.errors, instance)
+        if report := outcome.report:
+            self.log.info("%s: %s", report.contract, report.tally)
+            for result in report.results:
+                self.log.info("%s %s: %s", result.status, result.check.id, result.message)
+        if (verdicts := outcome.verdicts()) is not None:
+            instance.xcom_push(CHECKS, verdicts)
         for warning in outcome.warnings:
             self.log.warning("%s", warning)
         Problems(outcome.errors).raise_any()
@@ -78,24 +81,6 @@ class DponeOperator(BaseOperator):
             ) from None
         finally:
             self._working = False
-
-    def _tell(self, report: "QualityReport", errors: tuple[Problem, ...], instance: Any) -> None:
-        self.log.info("%s: %s", report.contract, report.tally)
-        for result in report.results:
-            self.log.info("%s %s: %s", result.status, result.check.id, result.message)
-        blamed = {problem.context.get("check") for problem in errors}
-        verdicts = {
-            result.check.id: {
-                "status": result.status,
-                "rows_checked": result.rows_checked,
-                "rows_failed": result.rows_failed,
-                "stopped": result.check.id in blamed or (None in blamed and result.blocks),
-            }
-            for result in report.results
-        }
-        # Airflow judges a run by its last tasks, so green reports would hide any other failure.
-        if not errors or any(verdict["stopped"] for verdict in verdicts.values()):
-            instance.xcom_push(CHECKS, verdicts)
 
 
 class LoadOperator(DponeOperator):

@@ -11,7 +11,7 @@ from dpone.app.ports import ProjectPorts
 from dpone.app.scaffolds import dag, pipeline, project
 from dpone.app.scaffolds.workshop import ScaffoldPorts
 from dpone.composition.plugins import Plugins, load_plugins
-from dpone.composition.project import wired
+from dpone.composition.project import project_or_here, wired
 from dpone.domain.errors import Problem
 from dpone.domain.recipes.listing import (
     PinDocument,
@@ -22,7 +22,6 @@ from dpone.domain.recipes.listing import (
 from dpone.domain.recipes.routes import Route
 from dpone.domain.scaffolds.report import ScaffoldReport
 from dpone.domain.scaffolds.request import DagRequest, PipelineRequest
-from dpone_adapters.posix.locations import root_above
 from dpone_adapters.posix.lock import PosixLock
 from dpone_adapters.posix.root import PosixRoot
 from dpone_adapters.yaml.editor import YamlEditor
@@ -84,5 +83,5 @@ def scaffold_ports(root: Path, plugins: Plugins, create: bool = False) -> Iterat
 @contextmanager
 def _anywhere(start: Path, plugins: Plugins) -> Iterator[ProjectPorts]:
     """The project around `start` or, if there is none, that folder."""
-    with PosixRoot.open(root_above(start) or start) as directory:
+    with PosixRoot.open(project_or_here(start)) as directory:
         yield wired(directory, plugins)

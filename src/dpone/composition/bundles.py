@@ -6,7 +6,6 @@ from dpone.app import bundles
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import wired
 from dpone.domain.governance.bundles import (
-    MANIFEST,
     BuildDocument,
     BundleKind,
     TrustPolicyFile,
@@ -31,14 +30,7 @@ def build_bundle(
         created = bundles.store_bundle(
             bundle, contents, files=PosixFileSystem(store), lock=PosixLock(store)
         )
-    return BuildDocument(
-        schema="dpone.catalog-bundle-build.v1",
-        status="created" if created else "no_op",
-        bundle_id=bundle.manifest["bundle_id"],
-        bundle_dir=str(into / bundle.folder),
-        manifest=str(into / bundle.folder / MANIFEST),
-        artifacts=len(bundle.manifest["artifacts"]),
-    )
+    return bundle.built(str(into / bundle.folder), created=created)
 
 
 def verify_bundle(

@@ -4,12 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dpone.app.draft import Draft
 from dpone.app.environments import read_settings
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import project_ports
-from dpone.domain.codes import ProjectCode
-from dpone.domain.errors import Location, Problems
 from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.lock import PosixLock
 from dpone_adapters.posix.root import PosixRoot
@@ -50,17 +47,8 @@ def import_dbt(files: Sequence[str]) -> "Imported":
 
 
 def save_drafts(folder: Path, drafts: Mapping[str, bytes]) -> None:
-    """All of them or none, and never over a file that says something else."""
-    with PosixRoot.open(folder, create=True) as directory, PosixLock(directory).held():
-        draft = Draft(PosixFileSystem(directory))
-        for name, data in drafts.items():
-            draft.create(name, data)
-        Problems(
-            ProjectCode.FILE_EXISTS.problem(
-                "This file is already there, with other contents, so nothing was written.",
-                fix="Remove it, or choose another `--output`.",
-                at=Location(str(folder / name)),
-            )
-            for name in draft.conflicts
-        ).raise_any()
-        draft.commit()
+    from dpone.app.drafts import saving
+
+    with PosixRoot.open(folder, create=True) as directory:
+        files, lock = PosixFileSystem(directory), PosixLock(directory)
+        saving.save_drafts(drafts, lambda name: str(folder / name), files=files, lock=lock)

@@ -31,7 +31,7 @@ def contract_files(root: Path) -> list[Path]:
 
 
 def contract_named(root: Path, name: StrPath) -> Contract:
-    """By its ref, or by a file that may lie outside the project, and so is not read as its are."""
+    """By its ref or its file. That may lie anywhere, so this read is not confined to `root`."""
     file = root / (path_of(str(name)) or name)
     if not file.exists():
         raise no_such_contract(str(name), (each.name for each in contract_files(root)))

@@ -3,13 +3,11 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from functools import partial, update_wrapper
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import anyio
-from fastapi import Depends, Request
 
-from dpone.app.console.ports import Console
-from dpone.domain.access import AccessCode, Visitor
+from dpone.domain.access import AccessCode
 
 T = TypeVar("T")
 
@@ -43,17 +41,3 @@ class Lane:
 
 # Pages read only files and the results store, so a slow warehouse holds none of them up.
 pages, warehouse, trials = Lane(4, 200), Lane(4, 40), Lane(2, 4)
-
-
-async def _console(request: Request) -> Console:
-    console: Console = request.app.state.console
-    return console
-
-
-async def _visitor(request: Request) -> Visitor:
-    visitor: Visitor = request.state.visitor
-    return visitor
-
-
-Ports = Annotated[Console, Depends(_console)]
-Who = Annotated[Visitor, Depends(_visitor)]

@@ -1,6 +1,6 @@
 """What a worker does: it reads a deployment back into models, and loads or audits."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypedDict
 
 import attrs
 
@@ -16,7 +16,7 @@ from dpone.domain.errors import Location, Problem, Problems
 from dpone.domain.loads.environment import Environment
 from dpone.domain.loads.results import LoadResult
 from dpone.domain.quality.moment import Interval
-from dpone.domain.quality.report import QualityReport
+from dpone.domain.quality.report import QualityReport, Status
 from dpone.domain.results.settings import RecordSettings
 from dpone_ports.compiler import Compiler
 
@@ -33,6 +33,15 @@ class Attempt:
     link: str | None = None
 
 
+class Verdict(TypedDict):
+    """What other tasks may know of one check. `stopped` says that it failed its own task."""
+
+    status: Status
+    rows_checked: int | None
+    rows_failed: int | None
+    stopped: bool
+
+
 @attrs.frozen
 class Outcome:
     """A task that failed may still have a report, so its errors are here and not raised."""
@@ -41,6 +50,25 @@ class Outcome:
     report: QualityReport | None = None
     errors: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
+
+    def verdicts(self) -> dict[str, Verdict] | None:
+        """By check. There are none if the task failed for a reason that is no check's.
+
+        Airflow judges a run by its last tasks, so green reports would hide that failure.
+        """
+        if self.report is None:
+            return None
+        blamed = {problem.context.get("check") for problem in self.errors}
+        found = {
+            result.check.id: Verdict(
+                status=result.status,
+                rows_checked=result.rows_checked,
+                rows_failed=result.rows_failed,
+                stopped=result.check.id in blamed or (None in blamed and result.blocks),
+            )
+            for result in self.report.results
+        }
+        return found if not self.errors or any(each["stopped"] for each in found.values()) else None
 
 
 @attrs.frozen

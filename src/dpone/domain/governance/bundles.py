@@ -136,6 +136,16 @@ class Bundle:
     def folder(self) -> str:
         return self.manifest["bundle_id"].replace(":", "-")
 
+    def built(self, place: str, *, created: bool) -> BuildDocument:
+        return BuildDocument(
+            schema="dpone.catalog-bundle-build.v1",
+            status="created" if created else "no_op",
+            bundle_id=self.manifest["bundle_id"],
+            bundle_dir=place,
+            manifest=f"{place}/{MANIFEST}",
+            artifacts=len(self.manifest["artifacts"]),
+        )
+
     def require_allowed(self, policy: Placed[TrustPolicyFile]) -> None:
         claims = {
             "allowed_kinds": self.manifest["kind"],

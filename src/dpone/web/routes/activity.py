@@ -4,9 +4,8 @@ from fastapi import APIRouter, Request, Response
 
 from dpone.app.console import journal
 from dpone.web import lanes
-from dpone.web.lanes import Ports
 from dpone.web.pages import page
-from dpone.web.parameters import Text
+from dpone.web.parameters import Ports, Text
 
 router = APIRouter()
 

@@ -14,9 +14,8 @@ from dpone.domain.results import health
 from dpone.domain.results.health import ContractListDocument, ContractTextDocument, TrendDocument
 from dpone.domain.results.queries import MAX_PAGE, Filter, Order, Scope, result_list
 from dpone.web import lanes
-from dpone.web.lanes import Ports
 from dpone.web.pages import page
-from dpone.web.parameters import Time
+from dpone.web.parameters import Ports, Time
 
 
 async def _only_known(request: Request) -> None:

@@ -11,10 +11,9 @@ from dpone.domain.results import health
 from dpone.domain.results.health import Health
 from dpone.domain.results.queries import Filter, Order
 from dpone.web import charts, lanes
-from dpone.web.lanes import Ports
 from dpone.web.pages import page
 from dpone.web.paging import Paging
-from dpone.web.parameters import Blank, PageNumber, Text
+from dpone.web.parameters import Blank, PageNumber, Ports, Text
 
 router = APIRouter()
 

@@ -14,9 +14,8 @@ from dpone.domain.forms import rules
 from dpone.domain.forms.inputs import Kind
 from dpone.web import lanes
 from dpone.web.failures import only_editors
-from dpone.web.lanes import Ports, Who
 from dpone.web.pages import page, rendered, url
-from dpone.web.parameters import Text
+from dpone.web.parameters import Ports, Text, Who
 
 router = APIRouter(prefix="/editor")
 

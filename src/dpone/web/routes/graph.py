@@ -20,9 +20,8 @@ from dpone.domain.selection.graph import SelectionGraph
 from dpone.domain.selection.request import SelectionRequest
 from dpone.web import lanes
 from dpone.web.failures import status_of
-from dpone.web.lanes import Ports
 from dpone.web.pages import PART, page, url
-from dpone.web.parameters import Blank, Text
+from dpone.web.parameters import Blank, Ports, Text
 
 router = APIRouter()
 

@@ -14,10 +14,9 @@ from dpone.domain.quality.quarantine import Pick
 from dpone.domain.results.actions import Action
 from dpone.web import lanes
 from dpone.web.failures import only_editors
-from dpone.web.lanes import Ports, Who
 from dpone.web.pages import page, url
 from dpone.web.paging import Paging
-from dpone.web.parameters import PageNumber, Text
+from dpone.web.parameters import PageNumber, Ports, Text, Who
 from dpone.web.spreadsheets import as_csv
 
 router = APIRouter(prefix="/quarantine")
