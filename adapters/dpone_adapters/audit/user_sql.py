@@ -10,13 +10,12 @@ from functools import partial
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
-from sqlglot.optimizer.scope import traverse_scope
 
 from dpone.domain import wording
 from dpone.domain.quality.contract import Contract, Dataset
 from dpone.domain.quality.moment import TOKEN, TOKENS
 from dpone_adapters.audit.flavour import Relation, cannot
-from dpone_adapters.sql import analysis  # noqa: F401  It keeps sqlglot from logging users' SQL.
+from dpone_adapters.sql.analysis import real_tables
 
 MAX_LENGTH = 20_000
 
@@ -55,7 +54,7 @@ def parsed(text: str, dialect: str | None, contract: Contract, *, query: bool) -
     tree = trees[0] if query else exp.select("1").where(exp.Paren(this=trees[0]))
     for node in tree.walk():
         _require_harmless(node)
-    for table in _tables(tree):
+    for table in real_tables(tree):
         _dataset(table, contract, None)
     return tree
 
@@ -101,7 +100,7 @@ def bound(
             node.set("this", exp.to_identifier(columns[0], quoted=True))
         else:
             raise cannot("It uses `{property}`, and stands under no property.")
-    for table in _tables(tree):
+    for table in real_tables(tree):
         real = relation(_dataset(table, contract, own) or own).named(own.name)
         if not _MARK.fullmatch(table.name) or table.alias:
             alias = table.args.get("alias") or exp.TableAlias(this=table.this)
@@ -126,17 +125,6 @@ def _require_harmless(node: exp.Expr) -> None:
         or (isinstance(node, exp.Query) and (node.args.get("settings") or node.args.get("format")))
     ):
         raise cannot("Its SQL does more than read the contract's tables.", "Take that part out.")
-
-
-def _tables(tree: exp.Expr) -> list[exp.Table]:
-    """Real tables only: a name that a CTE has taken in its scope is not one."""
-    references = {
-        id(table)
-        for scope in (traverse_scope(tree) if tree.find(exp.CTE) else ())
-        for table in scope.tables
-        if not table.db and table.name in scope.cte_sources
-    }
-    return [table for table in tree.find_all(exp.Table) if id(table) not in references]
 
 
 def _dataset(table: exp.Table, contract: Contract, own: Dataset | None) -> Dataset | None:

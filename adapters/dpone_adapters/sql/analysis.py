@@ -84,19 +84,19 @@ def _only_select(statements: list[exp.Expr], at: Location) -> exp.Expr:
     raise PipelineCode.SQL_INVALID.error(cause, fix="Write exactly one SELECT.", at=at)
 
 
-def _reads(query: exp.Expr) -> tuple[Table, ...]:
-    """Real tables only: a name that a CTE has taken in its scope is not one."""
+def real_tables(tree: exp.Expr) -> list[exp.Table]:
+    """A name that a CTE has taken in its scope is not one."""
     references = {
         id(table)
-        for scope in (traverse_scope(query) if query.find(exp.CTE) else ())
+        for scope in (traverse_scope(tree) if tree.find(exp.CTE) else ())
         for table in scope.tables
         if not table.db and table.name in scope.cte_sources
     }
-    found = {
-        (table.db, table.name)
-        for table in query.find_all(exp.Table)
-        if table.name and id(table) not in references
-    }
+    return [table for table in tree.find_all(exp.Table) if id(table) not in references]
+
+
+def _reads(query: exp.Expr) -> tuple[Table, ...]:
+    found = {(table.db, table.name) for table in real_tables(query) if table.name}
     # In ClickHouse, `x IN name` reads the table of that name.
     taken = {cte.alias for cte in query.find_all(exp.CTE)}
     for member in (test.args.get("field") for test in query.find_all(exp.In)):

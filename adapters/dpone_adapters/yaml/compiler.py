@@ -1,6 +1,6 @@
 """Compiles YAML pipelines of every authoring mode."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,7 +12,7 @@ from dpone.domain.authoring.pipeline import Pipeline, QueryFacts, SourceFile, So
 from dpone.domain.authoring.process import Process, Query
 from dpone.domain.authoring.sources import FragmentFile, PipelineFile
 from dpone.domain.codes import PipelineCode
-from dpone.domain.connectors import Connectors
+from dpone.domain.connectors import Connectors, unsupported
 from dpone.domain.digest import digest
 from dpone.domain.errors import Code, Location, Problem, Problems
 from dpone.domain.recipes.pins import Artifact, CatalogEntry, Pin
@@ -126,7 +126,7 @@ class _Compilation:
             with problems.gathered():
                 written.append(self._structured(tree, Process))
         for index, process in enumerate(written):
-            problems += self._unsupported(process)
+            problems += unsupported(process, self.connectors)
             if query := process.value.source.query:
                 with problems.gathered():
                     written[index] = self._with_sql(process, query)
@@ -157,22 +157,6 @@ class _Compilation:
         path, data = self._dependency("authoring_fragment", relative, at)
         file = self._structured(parse(data, path, PipelineCode.YAML_INVALID), FragmentFile)
         return file.items("processes", file.value.processes)
-
-    def _unsupported(self, process: Placed[Process]) -> Iterator[Problem]:
-        source, sink = process.value.source, process.value.sink
-        strategies = self.connectors[sink.type].strategies
-        if sink.strategy.mode not in strategies:
-            yield PipelineCode.INVALID.problem(
-                f"The `{sink.type}` sink does not offer `{sink.strategy.mode}`.",
-                fix=f"Choose from {wording.listed(strategies)}.",
-                at=process.at("sink", "strategy", "mode"),
-            )
-        if source.query and not self.connectors[source.type].dialect:
-            yield PipelineCode.INVALID.problem(
-                f"The `{source.type}` source does not run SQL.",
-                fix="Use `table`, and query it once it is loaded.",
-                at=process.at("source", "query"),
-            )
 
     def _with_sql(self, process: Placed[Process], query: Query) -> Placed[Process]:
         source = process.value.source

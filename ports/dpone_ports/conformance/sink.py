@@ -189,7 +189,7 @@ class SinkContract:
             ]
             assert found == [99, 5, None]
 
-    def test_columns_are_added_and_widened_with_therows_of(self, case: SinkCase) -> None:
+    def test_columns_are_added_and_widened_with_the_rows(self, case: SinkCase) -> None:
         case.load(_FIRST, attrs.evolve(_MERGE, action="replace"))
         wider = _SCHEMA.set(1, pa.field("version", pa.int64())).append(
             pa.field("more", pa.string())

@@ -1,15 +1,25 @@
 """What a connector is able to do, stated as data. Nothing else asks for a connector's name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal, get_args
 
 import attrs
 
 from dpone.domain import wording
-from dpone.domain.authoring.process import Sink, SinkOptions, Source, SourceOptions, StrategyMode
+from dpone.domain.authoring.process import (
+    Process,
+    Sink,
+    SinkOptions,
+    Source,
+    SourceOptions,
+    StrategyMode,
+)
+from dpone.domain.codes import PipelineCode
 from dpone.domain.environments import Connection
+from dpone.domain.errors import Problem
 from dpone.domain.fields import InvalidValueError
 from dpone.domain.plugins.offers import withheld
+from dpone.domain.tree import Placed
 
 Role = Literal["source", "sink", "connection"]
 
@@ -65,6 +75,24 @@ def model_for(connectors: Connectors, name: str, role: Role) -> type:
             fix=wording.choose(name, able),
         )
     return model
+
+
+def unsupported(process: Placed[Process], connectors: Connectors) -> Iterator[Problem]:
+    """What a process asks of its connectors that they cannot do."""
+    source, sink = process.value.source, process.value.sink
+    strategies = connectors[sink.type].strategies
+    if sink.strategy.mode not in strategies:
+        yield PipelineCode.INVALID.problem(
+            f"The `{sink.type}` sink does not offer `{sink.strategy.mode}`.",
+            fix=f"Choose from {wording.listed(strategies)}.",
+            at=process.at("sink", "strategy", "mode"),
+        )
+    if source.query and not connectors[source.type].dialect:
+        yield PipelineCode.INVALID.problem(
+            f"The `{source.type}` source does not run SQL.",
+            fix="Use `table`, and query it once it is loaded.",
+            at=process.at("source", "query"),
+        )
 
 
 def needs_values(options: type) -> bool:
