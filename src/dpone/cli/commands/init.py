@@ -61,11 +61,8 @@ def domain(
     """Add a domain to a domain-first project."""
     from dpone.composition.authoring import init_domain
 
-    _render(
-        "domain",
-        init_domain(current_project(), name, owner_team, owner_contact, approver_team),
-        form,
-    )
+    report = init_domain(current_project(), name, owner_team, owner_contact, approver_team)
+    _render("domain", report, form)
 
 
 @app.command()
