@@ -73,11 +73,11 @@ def test_an_empty_refresh_keeps_the_target_unless_it_is_allowed(house):
 
 def test_losing_a_column_needs_the_flag(house):
     house.load("orders")
-    house.write("data/orders.csv", "id\nx\n")
+    house.write("data/orders.csv", "id\ntrue\n")
     result = house.json("run", "orders")
     assert (result.exit, result.codes) == (4, ["DPONE_LOAD_SCHEMA_CHANGE"] * 2)
     assert house.load("orders", "--full-refresh")["columns_dropped"] == ["total"]
-    assert house.sql("FROM raw.orders") == [("x",)]
+    assert house.sql("FROM raw.orders") == [(True,)]
 
 
 def test_a_refresh_may_be_allowed_to_follow_its_columns(house):

@@ -159,7 +159,8 @@ class Typing:
             raise LoadCode.SCHEMA_CHANGE.error(
                 f"`{column}` is {expected.kind} in the target, and this line's value is not.",
                 fix="Correct it, or list it under `null_values`. If the column is now text, run "
-                "once with `--full-refresh`.",
+                "once with `--full-refresh`, or let a refresh follow it with "
+                "`sink.options.allow_column_changes`.",
                 at=Location(found.file.file.shown, found.line),
             )
 
