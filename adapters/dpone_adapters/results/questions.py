@@ -8,10 +8,10 @@ from typing import Self, get_args
 
 import attrs
 
+from dpone.domain.authoring.quality import contract_id
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import DponeError
 from dpone.domain.quality.report import Status
-from dpone.domain.results.audits import contract_id
 from dpone.domain.results.queries import Filter, Order, Scope
 from dpone_adapters.results.rows import storable, ticks
 

@@ -102,7 +102,7 @@ class ProjectQualityService:
         if not record:
             return report
         keep = recorder(config.records, found, root=self.root, plugins=plugins)
-        warnings = keep([report], read.ref.rpartition("@v")[0])
+        warnings = keep([report], read.id)
         return attrs.evolve(report, warnings=tuple(warnings))
 
     def quarantines(

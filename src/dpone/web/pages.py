@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from dpone.domain import wording
+from dpone.domain.authoring.quality import contract_id
 from dpone.domain.results import health
-from dpone.domain.results.audits import contract_id
 from dpone.web import filters
 
 # A script sends it to ask for the piece of a page that has this id.

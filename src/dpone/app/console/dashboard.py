@@ -11,10 +11,10 @@ import attrs
 
 from dpone.app.console.ports import Console
 from dpone.domain import wording
+from dpone.domain.authoring.quality import contract_id
 from dpone.domain.errors import DponeError, Problem, Problems
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import Contract
-from dpone.domain.results.audits import contract_id
 from dpone.domain.results.health import Health, Standing, standings
 from dpone.domain.results.queries import (
     MAX_PAGE,

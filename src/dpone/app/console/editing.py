@@ -10,9 +10,10 @@ from dpone.app.console.journal import recorded
 from dpone.app.console.ports import Console
 from dpone.app.drafts.profiling import ProfilePorts, ProfileRequest, outline_table, profile_table
 from dpone.app.quality.monitor import AuditRequest, audit_contract
-from dpone.app.versions.comparing import name_and_number, with_affected
+from dpone.app.versions.comparing import with_affected
 from dpone.app.versions.publishing import PublishRequest
 from dpone.domain import wording
+from dpone.domain.authoring.quality import contract_id
 from dpone.domain.codes import ProjectCode
 from dpone.domain.drafts import documents
 from dpone.domain.edits import found
@@ -22,7 +23,7 @@ from dpone.domain.forms.contract import ContractForm, form_of
 from dpone.domain.forms.inputs import Keys, Kind, value_of
 from dpone.domain.loads.codes import ConnectionCode
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import Check, Contract, path_of
+from dpone.domain.quality.contract import Check, Contract, can_name_a_folder
 from dpone.domain.quality.report import QualityReport
 from dpone.domain.results.actions import Action
 from dpone.domain.tree import Map, Seq, locate
@@ -101,7 +102,7 @@ def load(name: str, number: int | None, *, ports: Console) -> Start:
         (process.sink.connection_ref, str(process.sink.table))
         for pipeline in ports.site.project().pipelines.values()
         for process in pipeline.processes
-        if process.quality and name_and_number(process.quality.contract or "")[0] == name
+        if process.quality and contract_id(process.quality.contract or "") == name
     ]
     connection, table = places[0] if places else (None, "")
     return Start(contract.text, Origin(name, numbers[-1]), connection, table.rpartition(".")[0])
@@ -243,8 +244,8 @@ def _declared_at(keys: Keys, contract: Contract, ports: Console) -> tuple[Check,
 
 
 def _name(draft: Contract, origin: Origin) -> str:
-    name = origin.name or name_and_number(draft.ref)[0]
-    if not path_of(f"{name}@v1"):
+    name = origin.name or draft.id
+    if not can_name_a_folder(name):
         raise QualityCode.INVALID.error(
             f"{wording.shown(name)} cannot be the name of a contract's folder.",
             fix="Give it an id of letters, digits, `_`, `.` and `-`.",

@@ -16,9 +16,10 @@ from dpone.app.inputs import Inputs
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import OpenProject, load, read_config
 from dpone.app.selection import ProjectQuery, engine_for
-from dpone.app.versions.comparing import name_and_number, versions
+from dpone.app.versions.comparing import versions
 from dpone.domain.authoring.pipeline import Pipeline, SourceFile
 from dpone.domain.authoring.process import Process
+from dpone.domain.authoring.quality import contract_id, version_number
 from dpone.domain.authoring.sources import Metadata
 from dpone.domain.dags import layout
 from dpone.domain.dags.checks import ShippedContractDocument
@@ -30,7 +31,7 @@ from dpone.domain.errors import Location
 from dpone.domain.loads.environment import Environment
 from dpone.domain.project.config import ProjectFile
 from dpone.domain.project.snapshot import Project
-from dpone.domain.quality.contract import CONTRACTS, Contract, path_of
+from dpone.domain.quality.contract import CONTRACTS, Contract, version_path
 from dpone.domain.selection.codes import SelectionCode
 from dpone.domain.selection.engine import SelectionEngine
 from dpone.domain.selection.evaluation import needs_baseline
@@ -96,7 +97,7 @@ class Checkout:
             return {folder: own for folder in wanted if (own := versions(folder, inputs))}
 
     def contract(self, name: str, number: int) -> Contract:
-        path = path_of(f"{name}@v{number}") or ""
+        path = version_path(name, number)
         with self._ports() as ports:
             return self._compiled(Inputs(ports.files).read(path) or b"", path)
 
@@ -133,9 +134,9 @@ class Deployment:
     def versions(self, name: str | None = None) -> Mapping[str, Sequence[int]]:
         found: dict[str, list[int]] = {}
         with self._current() as deployed:
-            for each, number in (name_and_number(a["id"]) for a in deployed.index["contracts"]):
-                if name in (None, each):
-                    found.setdefault(each, []).append(number or 0)
+            for ref in (artifact["id"] for artifact in deployed.index["contracts"]):
+                if name in (None, contract_id(ref)):
+                    found.setdefault(contract_id(ref), []).append(version_number(ref))
         return {each: sorted(numbers) for each, numbers in found.items()}
 
     def contract(self, name: str, number: int) -> Contract:

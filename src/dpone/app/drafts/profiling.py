@@ -70,7 +70,7 @@ class Profiled:
         return {
             "schema": "dpone.contract-profile.v1",
             **envelope((), self.warnings),
-            "contract": self.contract.ref.rpartition("@v")[0],
+            "contract": self.contract.id,
             "path": path,
             "rows_sampled": self.rows,
             "rules": len(self.contract.checks),

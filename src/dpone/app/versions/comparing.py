@@ -5,38 +5,40 @@ import attrs
 from dpone.app.inputs import Inputs
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import load
+from dpone.domain.authoring.quality import version_number
 from dpone.domain.codes import ProjectCode
 from dpone.domain.project.config import CONFIG
 from dpone.domain.project.snapshot import Project
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import CONTRACTS, Contract, path_of, ref_of
+from dpone.domain.quality.contract import (
+    CONTRACTS,
+    Contract,
+    can_name_a_folder,
+    path_of,
+    ref_of,
+    version_path,
+)
 from dpone.domain.versions.diff import compare
 from dpone.domain.versions.report import Comparison, affected_by
-
-
-def name_and_number(ref: str) -> tuple[str, int | None]:
-    name, _, number = ref.rpartition("@v")
-    return name, int(number) if number.isdecimal() else None
 
 
 def versions(name: str, inputs: Inputs) -> list[int]:
     """The numbers that a contract has files for, in order."""
     folder = f"{CONTRACTS}/{name}"
-    files = inputs.entries(folder) if path_of(f"{name}@v1") else {}
+    files = inputs.entries(folder) if can_name_a_folder(name) else {}
     refs = (ref for file in files if (ref := ref_of(file)) and path_of(ref) == f"{folder}/{file}")
-    return sorted(name_and_number(ref)[1] or 0 for ref in refs)
+    return sorted(map(version_number, refs))
 
 
 def version(name: str, number: int, inputs: Inputs, ports: ProjectPorts) -> Contract:
-    path = path_of(f"{name}@v{number}") or ""
+    path = version_path(name, number)
     return ports.compiler.contract(inputs.read(path) or b"", path)
 
 
 def predecessor(contract: Contract, inputs: Inputs, ports: ProjectPorts) -> Contract:
     """The version before a published one, or the latest for a draft."""
-    name, number = name_and_number(contract.ref)
-    published = contract.path == path_of(contract.ref)
-    earlier = [each for each in versions(name, inputs) if not published or each < (number or 0)]
+    name, number = contract.id, version_number(contract.ref)
+    earlier = [each for each in versions(name, inputs) if not contract.is_filed or each < number]
     if not earlier:
         raise QualityCode.NOT_FOUND.error(
             f"{CONTRACTS}/{name} has no earlier version to compare with.",
@@ -50,7 +52,7 @@ def compared(old: Contract, new: Contract, inputs: Inputs, ports: ProjectPorts) 
     found = Comparison(_label(old), _label(new), tuple(compare(old, new)))
     if not found.changes or inputs.read(CONFIG) is None:
         return found
-    return with_affected(found, name_and_number(old.ref)[0], load(inputs, ports))
+    return with_affected(found, old.id, load(inputs, ports))
 
 
 def with_affected(found: Comparison, name: str, project: Project) -> Comparison:
@@ -67,4 +69,4 @@ def with_affected(found: Comparison, name: str, project: Project) -> Comparison:
 
 def _label(contract: Contract) -> str:
     """A draft's `version` may still be that of the file it was copied from."""
-    return contract.ref if contract.path == path_of(contract.ref) else contract.path
+    return contract.ref if contract.is_filed else contract.path

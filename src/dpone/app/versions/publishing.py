@@ -7,11 +7,18 @@ import attrs
 
 from dpone.app.draft import Draft
 from dpone.app.scaffolds.workshop import ScaffoldPorts
-from dpone.app.versions.comparing import compared, name_and_number, version, versions
+from dpone.app.versions.comparing import compared, version, versions
 from dpone.domain import wording
+from dpone.domain.authoring.quality import version_number
 from dpone.domain.errors import Location, Problems
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import UNRELEASED, Contract, path_of, ref_of
+from dpone.domain.quality.contract import (
+    UNRELEASED,
+    Contract,
+    can_name_a_folder,
+    ref_of,
+    version_path,
+)
 from dpone.domain.tree import Key, Map, Seq
 from dpone.domain.versions import seals
 from dpone.domain.versions.codes import VersionCode
@@ -42,16 +49,22 @@ def publish(
     """
     notices = ports.project.compiler.lint(contract)
     Problems(notice for notice in notices if notice.severity == "error").raise_any()
-    name = request.name or name_and_number(contract.ref)[0]
-    record = seals.seals_beside(_path(name, 1, contract))
+    name = request.name or contract.id
+    if not can_name_a_folder(name) or len(name) > 200:
+        raise QualityCode.INVALID.error(
+            f"{wording.shown(name)} cannot be the name of a contract's folder.",
+            fix="Pass `--name` with up to 200 letters, digits, `_`, `.` or `-`.",
+            at=Location(contract.path),
+        )
+    record = seals.seals_beside(version_path(name, 1))
     with ports.lock.held():
         draft = Draft(ports.project.files)
         sealed, numbers = seals.read_seals(draft.read(record), record), versions(name, draft)
         # A number is never used twice, even if its file was deleted.
-        gone = (name_and_number(ref_of(seal["file"]) or "")[1] or 0 for seal in sealed)
+        gone = (version_number(ref_of(seal["file"]) or "") for seal in sealed)
         number, data = max((*numbers, *gone), default=0) + 1, None
         if numbers:
-            path = _path(name, numbers[-1], contract)
+            path = version_path(name, numbers[-1])
             tree = _tree(current := draft.read(path) or b"", path, ports)
             seals.require_unedited(tree, sealed)
             same = _numbered(contract, numbers[-1], ports)
@@ -65,7 +78,7 @@ def publish(
                 number, data = numbers.pop(), current
         _require_base(request.base, name, numbers[-1] if numbers else 0)
 
-        path, data = _path(name, number, contract), data or _numbered(contract, number, ports)
+        path, data = version_path(name, number), data or _numbered(contract, number, ports)
         new = ports.project.compiler.contract(data, path)
         found = Comparison(None, new.ref)
         if numbers:
@@ -88,16 +101,6 @@ def publish(
             draft.commit()
             outcome = "published"
         return Publication(found, path, outcome)
-
-
-def _path(name: str, number: int, contract: Contract) -> str:
-    if (path := path_of(f"{name}@v{number}")) and len(name) <= 200:
-        return path
-    raise QualityCode.INVALID.error(
-        f"{wording.shown(name)} cannot be the name of a contract's folder.",
-        fix="Pass `--name` with up to 200 letters, digits, `_`, `.` or `-`.",
-        at=Location(contract.path),
-    )
 
 
 def _tree(data: bytes, path: str, ports: ScaffoldPorts) -> Map:

@@ -8,9 +8,9 @@ import attrs
 
 from dpone.domain.fields import Columns, InvalidValueError, Matches, Name, Refused
 
-ContractRef = Annotated[
-    str, Matches(r"[A-Za-z0-9][A-Za-z0-9_.-]*@v[0-9]+", "a contract and its version: `orders@v3`")
-]
+REF = Matches(r"[A-Za-z0-9][A-Za-z0-9_.-]*@v[0-9]+", "a contract and its version: `orders@v3`")
+ContractRef = Annotated[str, REF]
+OnFail = Literal["fail", "warn", "quarantine"]
 GateType = Literal[
     "min_rows",
     "not_null",
@@ -52,7 +52,7 @@ class Quality:
     """`dataset` names the contract's schema object, where the target's name does not."""
 
     contract: ContractRef | None = None
-    on_fail: Literal["fail", "warn", "quarantine"] | None = None
+    on_fail: OnFail | None = None
     mode: Literal["fail", "warn"] | None = None
     gates: tuple[Gate, ...] = ()
     dataset: str | None = None
@@ -79,3 +79,15 @@ def effective(pipeline: Quality | None, process: Quality | None) -> Quality | No
     policies = (policy for block in blocks if (policy := block.on_fail or block.mode))
     dataset = next((block.dataset for block in blocks if block.dataset), None)
     return Quality(contract, next(policies, "fail"), gates=tuple(gates.values()), dataset=dataset)
+
+
+def contract_id(ref: str) -> str:
+    """The `orders` of `orders@v3`. Text that does not end in a version is an id already."""
+    name, _, number = ref.rpartition("@v")
+    return name if name and number.isdigit() else ref
+
+
+def version_number(ref: str) -> int:
+    """The 3 of `orders@v3`, and 0 if there is none."""
+    number = ref.rpartition("@v")[2]
+    return int(number) if number.isdecimal() else 0

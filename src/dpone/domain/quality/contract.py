@@ -11,6 +11,7 @@ from typing import Literal
 import attrs
 
 from dpone.domain import wording
+from dpone.domain.authoring.quality import REF, contract_id, version_number
 from dpone.domain.errors import DponeError, Location, Problem
 from dpone.domain.loads.columns import TEXT, DataType
 from dpone.domain.quality.codes import QualityCode
@@ -18,7 +19,6 @@ from dpone.domain.quality.rules import Test
 
 UNRELEASED = ("proposed", "draft")
 CONTRACTS = "contracts"
-REF = re.compile(r"([A-Za-z0-9][A-Za-z0-9_.-]*)@v([0-9]+)")
 
 LogicalType = Literal[
     "string", "integer", "number", "boolean", "date", "timestamp", "time", "array", "object"
@@ -156,6 +156,20 @@ class Contract:
     notices: tuple[Problem, ...] = attrs.field(default=(), eq=False)
     status: str = attrs.field(default="active", eq=False)
 
+    @property
+    def id(self) -> str:
+        """Its ref without the version, which in a draft need not be a number."""
+        return self.ref.rpartition("@v")[0]
+
+    @property
+    def is_filed(self) -> bool:
+        """Whether it lies where its ref says, as a draft does not."""
+        return self.path == path_of(self.ref)
+
+    @property
+    def declared(self) -> dict[str, Dataset]:
+        return {each.name: each for each in self.datasets if each.name not in self.borrowed}
+
     def require_in_service(self, at: Location | None) -> None:
         if self.status == "retired":
             raise QualityCode.RETIRED.error(
@@ -184,7 +198,7 @@ class Contract:
 
     def describing(self, table: str, named: str | None, at: Location | None) -> Dataset:
         """The dataset that a load into `table` is held to."""
-        own = {d.name: d for d in self.datasets if d.name not in self.borrowed}
+        own = self.declared
         if named is None and len(own) == 1:
             return next(iter(own.values()))
         wanted = (named or table).casefold()
@@ -205,8 +219,17 @@ def mentions(sql: str, name: str) -> bool:
 
 def path_of(ref: str) -> str | None:
     """Where `orders@v3` is kept in a project, or None if this is no ref."""
-    match = REF.fullmatch(ref)
-    return f"{CONTRACTS}/{match[1]}/{match[1]}.v{int(match[2])}.yaml" if match else None
+    if not re.fullmatch(REF.pattern, ref):
+        return None
+    return version_path(contract_id(ref), version_number(ref))
+
+
+def version_path(name: str, number: int) -> str:
+    return f"{CONTRACTS}/{name}/{name}.v{number}.yaml"
+
+
+def can_name_a_folder(name: str) -> bool:
+    return path_of(f"{name}@v1") is not None
 
 
 def ref_of(path: str) -> str | None:

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Literal
 
 import attrs
 
 from dpone.domain.authoring.process import Process
-from dpone.domain.authoring.quality import Gate
+from dpone.domain.authoring.quality import Gate, OnFail
 from dpone.domain.errors import Location
 from dpone.domain.quality import rules
 from dpone.domain.quality.codes import QualityCode
@@ -22,8 +21,6 @@ from dpone.domain.quality.contract import (
 )
 from dpone.domain.quality.library import DIMENSIONS
 from dpone.domain.quality.literals import invalid, time_unit
-
-OnFail = Literal["fail", "warn", "quarantine"]
 
 
 @attrs.frozen

@@ -8,6 +8,7 @@ from typing import Literal, Self, TypedDict
 import attrs
 
 from dpone.domain import wording
+from dpone.domain.authoring.quality import contract_id
 from dpone.domain.digest import fingerprint
 from dpone.domain.errors import Problem
 from dpone.domain.quality.codes import QualityCode
@@ -104,11 +105,6 @@ def verdict_of(result: ResultDocument) -> Verdict:
             return "pass"
         case status:
             return status
-
-
-def contract_id(ref: str) -> str:
-    name, _, version = ref.rpartition("@v")
-    return name if name and version.isdigit() else ref
 
 
 def never_audited(contract: str, audited: Iterable[str]) -> Problem:

@@ -6,9 +6,10 @@ from typing import Literal, TypedDict
 
 import attrs
 
+from dpone.domain.authoring.quality import contract_id
 from dpone.domain.envelope import Envelope
 from dpone.domain.quality.report import Origin, ResultDocument, Status
-from dpone.domain.results.audits import Verdict, contract_id, verdict_of
+from dpone.domain.results.audits import Verdict, verdict_of
 from dpone.domain.results.queries import StoredAudit
 
 # `unchecked` has no audit. It ranks above `pass`, since nothing is known.

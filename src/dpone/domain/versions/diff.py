@@ -27,7 +27,7 @@ class Change:
 
 def compare(old: Contract, new: Contract) -> list[Change]:
     """The gravest first."""
-    before, after = _own(old), _own(new)
+    before, after = old.declared, new.declared
     changes = [
         *(Change("breaking", name, "the object is removed") for name in before if name not in after)
     ]
@@ -39,7 +39,10 @@ def compare(old: Contract, new: Contract) -> list[Change]:
             continue
         changes += _of_dataset(before[name], dataset)
         changes += _of_checks([check for check in old.checks if check.dataset == name], checks)
-    changes += _of_checks(*([c for c in x.checks if c.dataset not in _own(x)] for x in (old, new)))
+    changes += _of_checks(
+        [check for check in old.checks if check.dataset not in before],
+        [check for check in new.checks if check.dataset not in after],
+    )
     if old.owner != new.owner:
         changes.append(Change("neutral", "owner", phrases.moved(old.owner, new.owner)))
     if old.status != new.status and new.status not in UNRELEASED:  # Publishing makes it active.
@@ -49,10 +52,6 @@ def compare(old: Contract, new: Contract) -> list[Change]:
         effect = "relaxed" if new.samples else "neutral"
         changes.append(Change(effect, "samples", f"values of failing rows are {shown} shown"))
     return sorted(changes, key=lambda change: _GRAVEST_FIRST.index(change.effect))
-
-
-def _own(contract: Contract) -> dict[str, Dataset]:
-    return {each.name: each for each in contract.datasets if each.name not in contract.borrowed}
 
 
 def _of_dataset(old: Dataset, new: Dataset) -> Iterator[Change]:

@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 import attrs
 
 from dpone.domain import wording
+from dpone.domain.authoring.quality import contract_id
 from dpone.domain.envelope import Envelope, envelope
 from dpone.domain.errors import Problem
 from dpone.domain.project.snapshot import Project
@@ -114,7 +115,7 @@ def affected_by(name: str, project: Project) -> tuple[AffectedDocument, ...]:
     held = {
         workload: refs
         for workload, pipeline in project.pipelines.items()
-        if (refs := sorted(ref for ref in pipeline.contracts if ref.rpartition("@v")[0] == name))
+        if (refs := sorted(ref for ref in pipeline.contracts if contract_id(ref) == name))
     }
     if not held:
         return ()
