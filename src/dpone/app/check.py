@@ -11,7 +11,7 @@ from dpone.app.project import OpenProject, opened, read_config
 from dpone.app.selection import ProjectQuery, select_from
 from dpone.domain import wording
 from dpone.domain.codes import ProjectCode
-from dpone.domain.errors import Location, Problem, Problems
+from dpone.domain.errors import Location, Problem, Problems, errors_in, warnings_in
 from dpone.domain.plugins.offers import offered
 from dpone.domain.plugins.pins import stale_pins
 from dpone.domain.project.check_report import CheckReport
@@ -41,11 +41,11 @@ def check_open_project(current: OpenProject, query: ProjectQuery) -> CheckReport
     named = _unoffered(current) if project.config.alerts or project.config.baselines else Problems()
     with errors.gathered():
         named += check_environment_files(current)
-    errors += (problem for problem in named if problem.severity == "error")
+    errors += errors_in(named)
     if selection is None:
         alone = query.request.target not in (None, WHOLE) and not query.request.has_expressions
         return CheckReport(project, None, tuple(errors), (), alone)
-    warnings = [*selection.warnings, *(p for p in named if p.severity == "warning")]
+    warnings = [*selection.warnings, *warnings_in(named)]
     for workload in selection.selected_ids:
         warnings += project.pipelines[workload].warnings()
     warnings += overwritten(
@@ -74,10 +74,7 @@ def _unoffered(current: OpenProject) -> Problems:
         with problems.gathered():
             configured(name, file, ports)
     # A faulty plugin fails the commands that need it, and this one does not.
-    return Problems(
-        attrs.evolve(p, severity="warning") if p.code is ProjectCode.PLUGIN_INVALID else p
-        for p in problems
-    )
+    return Problems(p.as_warning() if p.code is ProjectCode.PLUGIN_INVALID else p for p in problems)
 
 
 def _stale_terms(project: Project) -> list[Problem]:

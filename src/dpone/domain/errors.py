@@ -1,7 +1,7 @@
 """Problems with a stable code, a place, a cause and a fix."""
 
 import enum
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal, Self
 
@@ -68,6 +68,9 @@ class Problem:
     workload: str | None = None
     context: Mapping[str, object] = attrs.field(factory=dict, hash=False)
 
+    def as_warning(self) -> Self:
+        return attrs.evolve(self, severity="warning")
+
     def __str__(self) -> str:
         place = f"{self.at}: " if self.at else ""
         return f"{self.code}: {place}{self.message} {self.fix}"
@@ -106,3 +109,11 @@ class Problems(list[Problem]):
     def raise_any(self) -> None:
         if self:
             raise DponeError(*self)
+
+
+def errors_in(problems: Iterable[Problem]) -> Problems:
+    return Problems(problem for problem in problems if problem.severity == "error")
+
+
+def warnings_in(problems: Iterable[Problem]) -> Problems:
+    return Problems(problem for problem in problems if problem.severity == "warning")

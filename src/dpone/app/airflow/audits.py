@@ -10,7 +10,7 @@ from dpone.domain.codes import ProjectCode
 from dpone.domain.dags.checks import Checks, ShippedContractDocument
 from dpone.domain.dags.packs import contract_bytes
 from dpone.domain.dags.specs import TaskDocument
-from dpone.domain.errors import Code, DponeError, Problem
+from dpone.domain.errors import Code, DponeError, Problem, errors_in, warnings_in
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.quality import verdicts
 from dpone.domain.quality.contract import Contract
@@ -62,14 +62,10 @@ def _audited(
             raise
         # An outage is a result too. Without one, a dashboard would show a gap and nobody be told.
         report = _unreached(worker, contract, request, error)
-        problems = [p if fatal else attrs.evolve(p, severity="warning") for p in error.problems]
+        problems = [p if fatal else p.as_warning() for p in error.problems]
     report = attrs.evolve(report, on_fail="fail" if fatal else "warn")
     problems += worker.record([report], job)
-    errors, warnings = (
-        tuple(problem for problem in problems if problem.severity == severity)
-        for severity in ("error", "warning")
-    )
-    return Outcome(None, report, errors, warnings)
+    return Outcome(None, report, tuple(errors_in(problems)), tuple(warnings_in(problems)))
 
 
 def _unreached(

@@ -19,7 +19,7 @@ from dpone.domain.dags.edges import pair_documents
 from dpone.domain.dags.packs import PackDocument, pack_of, shipped_contract
 from dpone.domain.dags.plan import DagPlan, plan_dags
 from dpone.domain.dags.release import OriginDocument, ProvenanceDocument, Release
-from dpone.domain.errors import DponeError, Location, Problem, Problems
+from dpone.domain.errors import DponeError, Location, Problem, Problems, errors_in
 from dpone.domain.project.check_report import SourceFileDocument
 from dpone.domain.quality.contract import CONTRACTS, path_of, ref_of
 from dpone.domain.selection.report import SelectionReport
@@ -126,7 +126,7 @@ def _contracts(current: OpenProject) -> tuple[list[ShippedContractDocument], lis
                     contract = compiler.contract(inputs.read(path) or b"", path)
                     problems += compiler.lint(contract)
                     shipped.append(shipped_contract(contract))
-    Problems(problem for problem in problems if problem.severity == "error").raise_any()
+    errors_in(problems).raise_any()
     return shipped, problems
 
 

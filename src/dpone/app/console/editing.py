@@ -17,7 +17,7 @@ from dpone.domain.authoring.quality import contract_id
 from dpone.domain.codes import ProjectCode
 from dpone.domain.drafts import documents
 from dpone.domain.edits import found
-from dpone.domain.errors import Problem, Problems
+from dpone.domain.errors import Problem, Problems, errors_in
 from dpone.domain.forms import rules
 from dpone.domain.forms.contract import ContractForm, form_of
 from dpone.domain.forms.inputs import Keys, Kind, value_of
@@ -256,7 +256,7 @@ def _name(draft: Contract, origin: Origin) -> str:
 def _sound(text: str, ports: Console) -> Contract:
     compiler = ports.compiler()
     draft = compiler.contract(_bytes(text), DRAFT)
-    Problems(each for each in compiler.lint(draft) if each.severity == "error").raise_any()
+    errors_in(compiler.lint(draft)).raise_any()
     return draft
 
 

@@ -9,7 +9,7 @@ from dpone.domain.drafts.dbt_rules import Tables, UnconvertibleError, entry_of
 from dpone.domain.drafts.dbt_tables import document_of
 from dpone.domain.drafts.documents import Document, ImportDocument, ImportedTestDocument, as_id
 from dpone.domain.envelope import envelope
-from dpone.domain.errors import DponeError, Problem
+from dpone.domain.errors import DponeError, Problem, errors_in
 from dpone.domain.versions.codes import VersionCode
 from dpone_ports.compiler import Compiler
 from dpone_ports.editor import Editor
@@ -122,7 +122,5 @@ class _Writer:
         self, name: str, table: DbtTable, entries: list[tuple[str | None, Document]]
     ) -> bytes:
         data = self.editor.render(document_of(name, table, entries))
-        found = self.compiler.lint(self.compiler.contract(data, f"{name}.yaml"))
-        if errors := [problem for problem in found if problem.severity == "error"]:
-            raise DponeError(*errors)
+        errors_in(self.compiler.lint(self.compiler.contract(data, f"{name}.yaml"))).raise_any()
         return data

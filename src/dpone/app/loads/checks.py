@@ -15,7 +15,7 @@ from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.app.selection import ProjectQuery
 from dpone.domain.authoring.process import Process, Sink, Source
-from dpone.domain.errors import DponeError, Problems
+from dpone.domain.errors import DponeError, Problems, errors_in, warnings_in
 from dpone.domain.loads.codes import ConnectionCode
 from dpone.domain.loads.evolution import evolve
 from dpone.domain.loads.plan import Job, TargetState, plan_load
@@ -44,7 +44,7 @@ def check_connections(
         if not report.passed:
             return report
         resolved = read_environment(current, environment)
-    checker, errors, warnings = _Checker(runners(resolved).connections), Problems(), Problems()
+    checker, problems = _Checker(runners(resolved).connections), Problems()
     for workload in report.checked:
         pipeline = report.project.pipelines[workload]
         for process in pipeline.processes:
@@ -54,14 +54,12 @@ def check_connections(
                     checker.connections.require_registered(side)
             if live and not found:
                 found = checker.live(process)
-            for problem in dict.fromkeys(found):
-                listed = errors if problem.severity == "error" else warnings
-                listed.append(placed(problem, pipeline, process))
+            problems += (placed(each, pipeline, process) for each in dict.fromkeys(found))
     return attrs.evolve(
         report,
         environment=resolved.name,
-        errors=tuple(errors),
-        warnings=(*report.warnings, *warnings),
+        errors=tuple(errors_in(problems)),
+        warnings=(*report.warnings, *warnings_in(problems)),
     )
 
 

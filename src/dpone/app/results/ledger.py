@@ -109,7 +109,7 @@ class Ledger:
             try:
                 self.store.prune(self.environment, before)
             except DponeError as error:
-                self.warnings += (attrs.evolve(p, severity="warning") for p in error.problems)
+                self.warnings += (problem.as_warning() for problem in error.problems)
 
     def _kept(self, parcel: Parcel) -> list[Audit]:
         if not isinstance(self.store, Problem):

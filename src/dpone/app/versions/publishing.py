@@ -10,7 +10,7 @@ from dpone.app.scaffolds.workshop import ScaffoldPorts
 from dpone.app.versions.comparing import compared, version, versions
 from dpone.domain import wording
 from dpone.domain.authoring.quality import version_number
-from dpone.domain.errors import Location, Problems
+from dpone.domain.errors import Location, errors_in
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import (
     UNRELEASED,
@@ -48,7 +48,7 @@ def publish(
     file which was written there by hand, and finishes the job of a command that was killed.
     """
     notices = ports.project.compiler.lint(contract)
-    Problems(notice for notice in notices if notice.severity == "error").raise_any()
+    errors_in(notices).raise_any()
     name = request.name or contract.id
     if not can_name_a_folder(name) or len(name) > 200:
         raise QualityCode.INVALID.error(

@@ -77,8 +77,7 @@ class Pipeline:
         return by_name[name]
 
     def warnings(self) -> list[Problem]:
-        doubts = [query.doubt for query in self.queries.values() if query.doubt]
-        found = [attrs.evolve(doubt, severity="warning") for doubt in doubts]
+        found = [query.doubt.as_warning() for query in self.queries.values() if query.doubt]
         found += self.recipe.warnings() if self.recipe else ()
         return found + [
             PipelineCode.APPEND_WITHOUT_CURSOR.warning(

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 import attrs
 
 from dpone.domain.envelope import Envelope, envelope
-from dpone.domain.errors import Problem
+from dpone.domain.errors import Problem, errors_in, warnings_in
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check, Contract
 
@@ -39,13 +39,12 @@ class LintReport:
 
     @property
     def errors(self) -> list[Problem]:
-        return [problem for problem in self.problems if problem.severity == "error"]
+        return errors_in(self.problems)
 
     def to_document(self) -> LintDocument:
-        warnings = (problem for problem in self.problems if problem.severity == "warning")
         return {
             "schema": "dpone.contract-lint.v1",
-            **envelope(self.errors, warnings),
+            **envelope(self.errors, warnings_in(self.problems)),
             "contracts": [
                 LintedDocument(
                     contract=each.ref, path=each.path, rules=list(map(_rule, each.checks))
