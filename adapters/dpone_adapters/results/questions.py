@@ -40,7 +40,6 @@ class Sorting:
 
 _BY_TIME: Mapping[str, type] = {"a.checked_at": int, "a.id": str}
 _RESULT = {**_BY_TIME, "r.place": int}
-WORST_FIRST: tuple[Status, ...] = ("fail", "error", "warn", "unsupported", "skipped", "pass")
 NEWEST_AUDIT = Sorting(_BY_TIME)
 NEWEST_ACTION = Sorting({"began_at": int, "id": str})
 SORTINGS: Mapping[Order, Sorting] = {

@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 
 import attrs
 
+from dpone.domain.quality.report import WORST_FIRST
 from dpone.domain.results.actions import Action
 from dpone.domain.results.audits import Audit
 from dpone.domain.results.queries import Filter, Order, Page, Scope, StoredAudit, StoredResult
@@ -18,7 +19,6 @@ from dpone_adapters.results.questions import (
     NEWEST_ACTION,
     NEWEST_AUDIT,
     SORTINGS,
-    WORST_FIRST,
     Sorting,
     Where,
     no_such_page,

@@ -55,7 +55,7 @@ def _audited(
         problems = [
             result.problem(fatal=fatal and result.blocks)
             for result in report.results
-            if result.status not in ("pass", "skipped")
+            if result.needs_attention
         ]
     except DponeError as error:
         if error.code not in (ConnectionCode.UNAVAILABLE, LoadCode.BUSY):

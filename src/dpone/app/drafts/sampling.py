@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 from dpone.app.loads.reading import as_requested
 from dpone.domain.drafts.profile import MOST_VALUES, NUMBERS, Seen
 from dpone.domain.loads.columns import Column
+from dpone.domain.quality.properties import FORMATS
 from dpone_ports.arrow import columns_of
 from dpone_ports.source import Read, Source
 
 _MOST_BYTES = 256 * 1024 * 1024
 _LONGEST_VALUE = 100
-_EMAIL = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
 
 
 def sample(source: Source, request: Read) -> tuple[int, list[Seen], tuple[str, ...]]:
@@ -43,5 +43,5 @@ def _seen(column: Column, array: pa.ChunkedArray) -> Seen:
         return Seen(column, array.null_count, count, ends=ends)
     short = pc.max(pc.utf8_length(distinct)).as_py() <= _LONGEST_VALUE
     values = tuple(sorted(distinct.to_pylist())) if short and len(distinct) <= MOST_VALUES else ()
-    emails = pc.all(pc.match_substring_regex(distinct, _EMAIL)).as_py()
+    emails = pc.all(pc.match_substring_regex(distinct, FORMATS["email"])).as_py()
     return Seen(column, array.null_count, count, values, emails=emails)

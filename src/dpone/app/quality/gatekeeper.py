@@ -127,9 +127,7 @@ class Gatekeeper:
                 kept = held
             finally:
                 self.audited(self._report(results.values(), kept))
-        warnings = [
-            r.problem(fatal=False) for r in results.values() if r.status not in ("pass", "skipped")
-        ]
+        warnings = [r.problem(fatal=False) for r in results.values() if r.needs_attention]
         if held and store and not self.audit.partial:
             warnings.append(
                 QualityCode.QUARANTINED.warning(

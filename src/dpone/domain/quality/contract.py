@@ -72,6 +72,10 @@ class Thresholds:
     warn_percent: Decimal | None = None
     fail_percent: Decimal | None = None
 
+    @property
+    def can_fail(self) -> bool:
+        return self.fail is not None or self.fail_percent is not None
+
 
 @attrs.frozen
 class Check:
@@ -94,6 +98,11 @@ class Check:
     dimension: str = attrs.field(default="conformity", eq=False)
     description: str | None = attrs.field(default=None, eq=False)
     at: Location | None = attrs.field(default=None, eq=False)
+
+    @property
+    def can_fail(self) -> bool:
+        """A `fail` threshold holds even for a rule whose severity is `warning`."""
+        return self.blocking or bool(self.thresholds and self.thresholds.can_fail)
 
     @property
     def passes_with_none(self) -> bool:
@@ -243,6 +252,11 @@ def no_such_contract(name: str, files: Iterable[str]) -> DponeError:
         f"There is no contract {wording.shown(name)}.",
         fix=wording.choose(name, refs, "Name a file."),
     )
+
+
+def check_id(dataset: Dataset, columns: Iterable[str], rule: str) -> str:
+    """The id of a rule that states none. Stored results and quarantined rows hold it."""
+    return ".".join(filter(None, (dataset.name, "+".join(columns), rule)))
 
 
 def numbered(checks: Iterable[Check]) -> tuple[Check, ...]:

@@ -16,6 +16,7 @@ from dpone.domain.quality.contract import (
     Check,
     Contract,
     Dataset,
+    check_id,
     mentions,
     numbered,
 )
@@ -61,11 +62,10 @@ class Terms:
 
 
 def _replayed(check: Check) -> Check:
-    test, limits = check.test, check.thresholds
+    test = check.test
     if isinstance(test, rules.Aggregate) and test.batch:
         return attrs.evolve(check, test=rules.Inert("skipped", "A replay reads no source."))
-    can_fail = check.blocking or (limits and (limits.fail, limits.fail_percent) != (None, None))
-    if rules.blames_rows(test) and can_fail and check.passes_with_none:
+    if rules.blames_rows(test) and check.can_fail and check.passes_with_none:
         # A tolerance is for a whole load: replayed a few at a time, any rows are within it.
         return attrs.evolve(
             check, blocking=True, bounds=NONE_AT_ALL, percent=False, thresholds=None
@@ -135,7 +135,7 @@ def _check(gate: Gate, process: Process, dataset: Dataset, at: Location | None) 
         case "typed_hash_reconciliation":
             rule, test = "reconciliation", rules.Inert("unsupported", "Rows are not hashed.")
     return Check(
-        gate.id or ".".join(filter(None, (dataset.name, "+".join(columns), rule))),
+        gate.id or check_id(dataset, columns, rule),
         rule,
         dataset.name,
         test,

@@ -12,7 +12,15 @@ from dpone.domain.errors import Location, Problem
 from dpone.domain.fields import key_of
 from dpone.domain.quality import rules
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import NONE_AT_ALL, Bound, Check, Comparison, Dataset, Thresholds
+from dpone.domain.quality.contract import (
+    NONE_AT_ALL,
+    Bound,
+    Check,
+    Comparison,
+    Dataset,
+    Thresholds,
+    check_id,
+)
 from dpone.domain.quality.files import Arguments, Implementation, Operators, RuleEntry, Values
 from dpone.domain.quality.literals import blocks, invalid, number, pattern, time_unit, value_range
 from dpone.domain.quality.rules import Limit, Test
@@ -96,9 +104,9 @@ def check_of(
     if not isinstance(test, rules.Inert):
         rule.require_nothing_unused(name, test)
 
-    subject = entry.name or given.name or "+".join(columns)
+    subject = entry.name or given.name
     return Check(
-        entry.id or ".".join(filter(None, (dataset.name, subject, name))),
+        entry.id or check_id(dataset, [subject] if subject else columns, name),
         name,
         dataset.name,
         test,
@@ -235,7 +243,7 @@ class _Rule:
                 raise invalid("It would fail before it warns.", "Swap the thresholds.", self.at)
         if self.bounds:
             raise invalid("It has both an operator and thresholds.", "Keep one kind.", self.at)
-        if blocks(self.entry.severity) and found.fail is None and found.fail_percent is None:
+        if blocks(self.entry.severity) and not found.can_fail:
             self.around.notice(
                 QualityCode.NOTICE.warning(
                     "This rule blocks, so passing its warning threshold fails it.",

@@ -16,7 +16,7 @@ from dpone.domain.tree import Tree
 _OLD_TYPES = {"decimal": "number", "datetime": "timestamp", "text": "string", "map": "object"}
 _SENSITIVE_TAGS = {"pii", "phi", "sensitive", "confidential"}
 _HEX, _OCTET = "[0-9a-fA-F]", r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
-_FORMATS = {
+FORMATS = {
     "uuid": f"^{_HEX}{{8}}(-{_HEX}{{4}}){{3}}-{_HEX}{{12}}$",
     "email": r"^[^@\s]+@[^@\s]+\.[^@\s]+$",
     "ipv4": rf"^{_OCTET}(\.{_OCTET}){{3}}$",
@@ -92,8 +92,8 @@ def _of_options(
     if options.pattern:
         regex = pattern(options.pattern, at("logicalTypeOptions", "pattern"))
         yield "pattern", rules.Invalid(pattern=regex), "pattern"
-    if options.format in _FORMATS:
-        yield "format", rules.Invalid(pattern=pattern(_FORMATS[options.format], None)), "format"
+    if options.format in FORMATS:
+        yield "format", rules.Invalid(pattern=pattern(FORMATS[options.format], None)), "format"
     elif options.format:
         yield (
             "format",

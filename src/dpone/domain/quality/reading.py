@@ -10,7 +10,15 @@ from dpone.domain import wording
 from dpone.domain.errors import Location, Problem, Problems
 from dpone.domain.quality import rules
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import Bound, Check, Contract, Dataset, numbered, ref_of
+from dpone.domain.quality.contract import (
+    Bound,
+    Check,
+    Contract,
+    Dataset,
+    check_id,
+    numbered,
+    ref_of,
+)
 from dpone.domain.quality.files import (
     ContractFile,
     Implementation,
@@ -223,7 +231,7 @@ class _Reader:
         id_: str = "",
         **more: Any,
     ) -> None:
-        id_ = id_ or ".".join(filter(None, (dataset.name, "+".join(columns), rule)))
+        id_ = id_ or check_id(dataset, columns, rule)
         dimension = DIMENSIONS.get(rule, "conformity")
         self.checks.append(
             Check(id_, rule, dataset.name, test, columns, dimension=dimension, at=at, **more)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Final, Literal, TypedDict
 
 import attrs
 
@@ -19,6 +19,9 @@ Origin = Literal["gate", "monitor", "replay"]
 Row = Mapping[str, str | None]
 
 MASK = "***"
+# The statuses that someone should look at. Every worst-first order begins with these.
+TROUBLE: Final = ("fail", "error", "warn")
+WORST_FIRST: tuple[Status, ...] = (*TROUBLE, "unsupported", "skipped", "pass")
 
 
 class ResultDocument(TypedDict):
@@ -71,6 +74,10 @@ class Result:
     def blocks(self) -> bool:
         could_not_run = self.status in ("error", "unsupported")
         return self.status == "fail" or (could_not_run and self.check.blocking)
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.status not in ("pass", "skipped")
 
     def problem(self, *, fatal: bool) -> Problem:
         make = QualityCode.VIOLATED.problem if fatal else QualityCode.VIOLATED.warning

@@ -247,7 +247,7 @@ def _graded(check: Check, amount: Fraction, percent: Fraction) -> Status:
         return "fail"
     if above(limits.warn, limits.warn_percent):
         # With nothing at which it would fail, a blocking rule would be disarmed.
-        return _broken(check) if limits.fail is None and limits.fail_percent is None else "warn"
+        return "warn" if limits.can_fail else _broken(check)
     return "pass"
 
 

@@ -8,14 +8,14 @@ from itertools import groupby
 import attrs
 
 from dpone.domain import wording
-from dpone.domain.quality.report import ResultDocument
+from dpone.domain.quality.report import TROUBLE, ResultDocument
 from dpone.domain.results.audits import Audit, short, verdict_of
 from dpone.domain.results.settings import Finding, Route
 
 # For so long after a gate has told of a broken rule, a monitor of that table does not repeat it.
 ECHO = timedelta(hours=1)
 
-_WORST_FIRST: tuple[Finding, ...] = ("fail", "error", "warn", "anomaly")
+_WORST_FIRST: tuple[Finding, ...] = (*TROUBLE, "anomaly")
 _MOST_LINES = 25
 
 

@@ -13,11 +13,15 @@ from dpone.domain.digest import fingerprint
 from dpone.domain.errors import Problem
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.moment import aware
-from dpone.domain.quality.report import QualityDocument, QualityReport, ResultDocument, Status
+from dpone.domain.quality.report import (
+    TROUBLE,
+    QualityDocument,
+    QualityReport,
+    ResultDocument,
+    Status,
+)
 
 Verdict = Literal["pass", "warn", "error", "fail"]
-
-_WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "warn")
 
 
 class AuditDocument(TypedDict):
@@ -66,7 +70,7 @@ class Audit:
     @property
     def verdict(self) -> Verdict:
         found = set(map(verdict_of, self.report["checks"]))
-        return next((each for each in _WORST_FIRST if each in found), "pass")
+        return next((each for each in TROUBLE if each in found), "pass")
 
     def count(self, status: Status) -> int:
         return sum(result["status"] == status for result in self.report["checks"])

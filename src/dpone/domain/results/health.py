@@ -8,14 +8,14 @@ import attrs
 
 from dpone.domain.authoring.quality import contract_id
 from dpone.domain.envelope import Envelope
-from dpone.domain.quality.report import Origin, ResultDocument, Status
+from dpone.domain.quality.report import TROUBLE, Origin, ResultDocument, Status
 from dpone.domain.results.audits import Verdict, verdict_of
 from dpone.domain.results.queries import StoredAudit
 
 # `unchecked` has no audit. It ranks above `pass`, since nothing is known.
 Health = Literal["fail", "error", "warn", "unchecked", "pass"]
-WORST_FIRST: tuple[Health, ...] = ("fail", "error", "warn", "unchecked", "pass")
-_RAN: tuple[Status, ...] = ("pass", "warn", "fail", "error")
+WORST_FIRST: tuple[Health, ...] = (*TROUBLE, "unchecked", "pass")
+_RAN: tuple[Status, ...] = (*TROUBLE, "pass")
 
 
 class StandingDocument(TypedDict):

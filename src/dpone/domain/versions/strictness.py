@@ -12,14 +12,13 @@ import attrs
 
 from dpone.domain.fields import NUMBER
 from dpone.domain.quality import rules
-from dpone.domain.quality.contract import Bound, Check, Thresholds
+from dpone.domain.quality.contract import Bound, Check
 
 
 def can_stop(check: Check) -> bool:
     if isinstance(check.test, rules.Inert):
         return check.blocking and check.test.status == "unsupported"
-    limits = check.thresholds or Thresholds()
-    return check.blocking or limits.fail is not None or limits.fail_percent is not None
+    return check.can_fail
 
 
 def covers(strict: Check, lenient: Check) -> bool:
@@ -51,7 +50,7 @@ def _limits(check: Check) -> tuple[Sequence[Bound], Sequence[Bound]]:
     """What must hold for it not to stop a load: absolutely, and in percent."""
     if limits := check.thresholds:
         ends = (limits.fail, limits.fail_percent)
-        ends = (limits.warn, limits.warn_percent) if ends == (None, None) else ends
+        ends = ends if limits.can_fail else (limits.warn, limits.warn_percent)
         absolute, percent = ([] if end is None else [Bound("<=", (end,))] for end in ends)
         return absolute, percent
     test = check.test
