@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 
 from dpone.app.airflow.deployed import Deployed
-from dpone.app.airflow.worker import Settings
+from dpone.app.airflow.unpacking import Settings
 from dpone.app.console.ports import Console
 from dpone.app.console.sites import Checkout, Deployment, Site
 from dpone.app.loads.runs import Recorder, Runner

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dpone.app.airflow.deployed import Deployed
-from dpone.app.airflow.worker import Attempt, Settings, Worker
+from dpone.app.airflow.unpacking import Settings
+from dpone.app.airflow.worker import Attempt, Worker
 from dpone.composition.deployments import folder_store
 from dpone.composition.loads import recorder, runner
 from dpone.composition.plugins import load_plugins

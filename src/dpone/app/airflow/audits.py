@@ -2,13 +2,13 @@
 
 import attrs
 
+from dpone.app.airflow.unpacking import read_shipped
 from dpone.app.airflow.worker import Outcome, Worker
 from dpone.app.quality.monitor import AuditRequest, audit_contract
 from dpone.domain.authoring.process import Process, Sink, Source, Strategy, Table
 from dpone.domain.authoring.quality import Quality
 from dpone.domain.codes import ProjectCode
 from dpone.domain.dags.checks import Checks, ShippedContractDocument
-from dpone.domain.dags.packs import contract_bytes
 from dpone.domain.dags.specs import TaskDocument
 from dpone.domain.errors import Code, DponeError, Problem, errors_in, warnings_in
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
@@ -32,7 +32,7 @@ def check(worker: Worker, wanted: Checks, job: str) -> Outcome:
     deployed = worker.deployed
     shipped = deployed.document(deployed.contract(wanted.contract), ShippedContractDocument)
     chosen = wanted.chosen(shipped)
-    contract = worker.compiler.contract(contract_bytes(shipped), shipped["path"])
+    contract = read_shipped(shipped, worker.compiler)
     contract = attrs.evolve(contract, checks=tuple(c for c in contract.checks if c.id in chosen))
     if wanted.on_fail == "quarantine":
         process = _sifting(worker, contract, wanted)

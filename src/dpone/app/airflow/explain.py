@@ -1,6 +1,5 @@
 """`airflow explain`: what one pipeline becomes. Nothing is written."""
 
-from dpone.app.airflow.shipment import source_files
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.domain.codes import ProjectCode
@@ -37,7 +36,7 @@ def explain(target: str, *, ports: ProjectPorts) -> tuple[PipelineDagsDocument, 
         "upstream": list(upstream.get(workload, ())),
         "downstream": sorted(child for child, parents in upstream.items() if workload in parents),
         "bridged_edges": pair_documents(pair for pair in plan.edges.bridged if workload in pair),
-        "source_files": source_files(pipeline),
+        "source_files": pipeline.file_documents(),
         "recipe_resolution": pipeline.recipe.to_document() if pipeline.recipe else None,
     }, warnings
 

@@ -1,10 +1,10 @@
 """From a selection to a release in memory. A preview and a build both begin here."""
 
 from collections.abc import Sequence
-from typing import TypeVar, cast
 
 import attrs
 
+from dpone.app.airflow.unpacking import read_back
 from dpone.app.check import check_open_project
 from dpone.app.inputs import Inputs
 from dpone.app.ports import ProjectPorts
@@ -19,14 +19,10 @@ from dpone.domain.dags.edges import pair_documents
 from dpone.domain.dags.packs import PackDocument, pack_of, shipped_contract
 from dpone.domain.dags.plan import DagPlan, plan_dags
 from dpone.domain.dags.release import OriginDocument, ProvenanceDocument, Release
-from dpone.domain.errors import DponeError, Location, Problem, Problems, errors_in
-from dpone.domain.project.check_report import SourceFileDocument
+from dpone.domain.errors import DponeError, Problem, Problems, errors_in
 from dpone.domain.quality.contract import CONTRACTS, path_of, ref_of
 from dpone.domain.selection.report import SelectionReport
-from dpone.domain.tree import Map, planted
 from dpone_ports.compiler import Compiler
-
-T = TypeVar("T")
 
 
 @attrs.frozen
@@ -78,7 +74,7 @@ def ship(current: OpenProject, selection: SelectionReport, found: Sequence[Probl
             OriginDocument(
                 id=pipeline.id,
                 semantic_fingerprint=project.graph.nodes[pipeline.id].semantic_fingerprint,
-                source_files=source_files(pipeline),
+                source_files=pipeline.file_documents(),
             )
             for pipeline in pipelines
         ],
@@ -103,16 +99,6 @@ def ship(current: OpenProject, selection: SelectionReport, found: Sequence[Probl
             )
         )
     return Shipment(selection, pipelines, plan, release, tuple(dict.fromkeys(warnings)))
-
-
-def source_files(pipeline: Pipeline) -> list[SourceFileDocument]:
-    return [SourceFileDocument(kind=f.kind, path=f.path, sha256=f.sha256) for f in pipeline.files]
-
-
-def read_back(written: object, model: type[T], source: str, compiler: Compiler) -> T:
-    """The reverse of `as_written`, by the reader of project files."""
-    tree = cast(Map, planted(written, Location(source)))
-    return compiler.structure(tree, model, AirflowCode.PACK_FAILED).value
 
 
 def _contracts(current: OpenProject) -> tuple[list[ShippedContractDocument], list[Problem]]:

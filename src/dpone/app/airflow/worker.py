@@ -1,23 +1,19 @@
-"""What a worker does: it reads a deployment back into models, and loads or audits."""
+"""What a worker does: it loads a process of its deployment, or audits a table."""
 
-from typing import TYPE_CHECKING, Self, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import attrs
 
 from dpone.app.airflow.deployed import Deployed
-from dpone.app.airflow.shipment import read_back
+from dpone.app.airflow.unpacking import read_back, read_shipped
 from dpone.app.loads.runs import Recorder, Runner
 from dpone.domain.authoring.process import Process
-from dpone.domain.dags import layout
-from dpone.domain.dags.layout import DeploymentDocument
-from dpone.domain.dags.packs import PackDocument, contract_bytes
+from dpone.domain.dags.packs import PackDocument
 from dpone.domain.dags.specs import TaskDocument
 from dpone.domain.errors import Location, Problem, Problems
-from dpone.domain.loads.environment import Environment
 from dpone.domain.loads.results import LoadResult
 from dpone.domain.quality.moment import Interval
 from dpone.domain.quality.report import QualityReport, Status
-from dpone.domain.results.settings import RecordSettings
 from dpone_ports.compiler import Compiler
 
 if TYPE_CHECKING:
@@ -72,25 +68,6 @@ class Outcome:
 
 
 @attrs.frozen
-class Settings:
-    """What a runnable deployment adds to its release."""
-
-    environment: Environment
-    records: RecordSettings
-    data_root: str
-
-    @classmethod
-    def of(cls, deployed: Deployed, compiler: Compiler) -> Self:
-        deployed.require_runnable()
-        stored = deployed.document(deployed.listed("files", layout.SETTINGS), DeploymentDocument)
-        return cls(
-            read_back(stored["systems"], Environment, layout.SETTINGS, compiler),
-            read_back(stored["records"], RecordSettings, layout.SETTINGS, compiler),
-            stored["data_root"] or "",
-        )
-
-
-@attrs.frozen
 class Worker:
     deployed: Deployed
     attempt: Attempt
@@ -104,7 +81,7 @@ class Worker:
         written = next(each for each in pack["processes"] if each["name"] == task["process"])
         process = read_back(written, Process, pack["source"], self.compiler)
         contracts = {
-            ref: self.compiler.contract(contract_bytes(each), each["path"])
+            ref: read_shipped(each, self.compiler)
             for ref, each in pack["contracts"].items()
             if process.quality and process.quality.contract == ref
         }

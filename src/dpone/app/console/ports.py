@@ -6,7 +6,7 @@ from typing import Protocol
 
 import attrs
 
-from dpone.app.airflow.worker import Settings
+from dpone.app.airflow.unpacking import Settings
 from dpone.app.console.sites import Site
 from dpone.app.loads.runs import Recorder, Runner
 from dpone.app.versions.publishing import PublishRequest

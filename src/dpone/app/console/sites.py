@@ -9,8 +9,7 @@ from functools import lru_cache
 from typing import Protocol
 
 from dpone.app.airflow.deployed import Deployed
-from dpone.app.airflow.shipment import read_back
-from dpone.app.airflow.worker import Settings
+from dpone.app.airflow.unpacking import Settings, read_back, read_shipped
 from dpone.app.environments import has_environments, read_settings
 from dpone.app.inputs import Inputs
 from dpone.app.ports import ProjectPorts
@@ -167,10 +166,7 @@ def _pipeline(pack: PackDocument, compiler: Compiler) -> Pipeline:
         queries={},
         places={process.name: Location(source) for process in processes},
         files=(SourceFile("primary_source", source, ""),),
-        contracts={
-            ref: compiler.contract(contract_bytes(each), each["path"])
-            for ref, each in pack["contracts"].items()
-        },
+        contracts={ref: read_shipped(each, compiler) for ref, each in pack["contracts"].items()},
     )
 
 

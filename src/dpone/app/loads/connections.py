@@ -81,10 +81,7 @@ class Connections:
     def require_registered(self, side: process.Source | process.Sink) -> None:
         """It is in the environment, and its resolver is installed. No credential is read."""
         if credentials := self.environment.connection(side).credentials:
-            self.resolver(credentials)
-
-    def resolver(self, credentials: Credentials) -> CredentialResolver:
-        return resolver_of(credentials, self.resolvers)
+            resolver_of(credentials, self.resolvers)
 
     def discreet(self) -> AbstractContextManager[None]:
         """Keep every resolved secret out of the errors of the block. Drivers do quote them."""

@@ -127,7 +127,7 @@ def run_pipeline(
     run_id, loads = request.run_id or runner.new_run_id(), list[LoadResult]()
     for process in processes:
         with errors.gathered(), blamed_on(pipeline, process):
-            name = label(pipeline, process)
+            name = pipeline.label(process.name)
             own = attrs.evolve(runner, audited=partial(reports.__setitem__, name))
             loads.append(own.run(process, run_id, full_refresh=request.full_refresh, name=name))
             warnings += (placed(each, pipeline, process) for each in loads[-1].warnings)
@@ -147,10 +147,6 @@ def run_pipeline(
         warnings=tuple(warnings),
         quality=tuple(reports.values()),
     )
-
-
-def label(pipeline: Pipeline, process: Process) -> str:
-    return f"{pipeline.id}.{process.name}" if len(pipeline.processes) > 1 else pipeline.id
 
 
 def placed(problem: Problem, pipeline: Pipeline, process: Process) -> Problem:

@@ -5,7 +5,7 @@ import json
 import attrs
 
 from dpone.app.environments import read_environment
-from dpone.app.loads.runs import Runners, blamed_on, label
+from dpone.app.loads.runs import Runners, blamed_on
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.app.selection import ProjectQuery, select_from
@@ -59,7 +59,7 @@ def sample_workloads(
             runner, contracts=pipeline.contracts, interval=request.interval, audited=reports.append
         )
         with errors.gathered(), blamed_on(pipeline, process):
-            name = label(pipeline, process)
+            name = pipeline.label(process.name)
             loaded = own.sample(process, site.run_id, request.rows, sink, name)
         result = SampleResult(
             pipeline.id,

@@ -1,7 +1,7 @@
 """The canonical pipeline: the same value whichever way it was written."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 import attrs
 
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from dpone.domain.quality.contract import Contract
 
 SourceKind = Literal["primary_source", "authoring_fragment", "sql_file", "contract", ArtifactKind]
+
+
+class SourceFileDocument(TypedDict):
+    kind: SourceKind
+    path: str
+    sha256: str
 
 
 @attrs.frozen
@@ -75,6 +81,13 @@ class Pipeline:
                 at=Location(self.path),
             )
         return by_name[name]
+
+    def label(self, process: str) -> str:
+        """What a process is called outside its pipeline: in a log, and as an Airflow task."""
+        return f"{self.id}.{process}" if len(self.processes) > 1 else self.id
+
+    def file_documents(self) -> list[SourceFileDocument]:
+        return [SourceFileDocument(kind=f.kind, path=f.path, sha256=f.sha256) for f in self.files]
 
     def warnings(self) -> list[Problem]:
         found = [query.doubt.as_warning() for query in self.queries.values() if query.doubt]

@@ -49,10 +49,6 @@ def plan_dags(project: Project, shipped: Set[str], connectors: Connectors) -> Da
     return DagPlan(specs, edges)
 
 
-def task_id(pipeline: Pipeline, process: str) -> str:
-    return f"{pipeline.id}.{process}" if len(pipeline.processes) > 1 else pipeline.id
-
-
 def _dags(project: Project, shipped: Set[str]) -> dict[str, Dag]:
     """The declared DAGs that have a member left, and one for each workload that is in none."""
     dags = {
@@ -71,7 +67,7 @@ def _dags(project: Project, shipped: Set[str]) -> dict[str, Dag]:
                 at=place,
             )
             for name, place in pipeline.places.items()
-            if len(task_id(pipeline, name)) > _LONGEST_TASK_ID
+            if len(pipeline.label(name)) > _LONGEST_TASK_ID
         )
         if workload in placed:
             continue
@@ -143,9 +139,7 @@ class _Writer:
         """The tasks that nothing in their own workload follows."""
         for pipeline in (self.pipelines[workload] for workload in workloads):
             inner = {name for process in pipeline.processes for name in process.after}
-            yield from (
-                task_id(pipeline, p.name) for p in pipeline.processes if p.name not in inner
-            )
+            yield from (pipeline.label(p.name) for p in pipeline.processes if p.name not in inner)
 
     def _tasks(self, workload: str, prefixes: Mapping[str, str]) -> Iterator[TaskDocument]:
         pipeline = self.pipelines[workload]
@@ -157,14 +151,14 @@ class _Writer:
         ]
         announced = set(self._ends([workload])) if workload in self.followed else ()
         for process in pipeline.processes:
-            own, sink = task_id(pipeline, process.name), process.sink
+            own, sink = pipeline.label(process.name), process.sink
             table = table_asset(sink.connection_ref, sink.table, self.connectors[sink.type])
             yield TaskDocument(
                 task_id=own,
                 action="load",
                 workload=workload,
                 process=process.name,
-                after=sorted([task_id(pipeline, name) for name in process.after] or before),
+                after=sorted([pipeline.label(name) for name in process.after] or before),
                 outlets=[table, task_asset(own)] if own in announced else [table],
             )
 

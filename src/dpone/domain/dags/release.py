@@ -5,6 +5,7 @@ from typing import Literal, Self, TypedDict
 
 import attrs
 
+from dpone.domain.authoring.pipeline import SourceFileDocument
 from dpone.domain.dags import layout
 from dpone.domain.dags.checks import ShippedContractDocument
 from dpone.domain.dags.edges import PairDocument
@@ -13,7 +14,6 @@ from dpone.domain.dags.layout import ArtifactDocument, DeploymentDocument, Index
 from dpone.domain.dags.packs import PackDocument
 from dpone.domain.dags.specs import DagDocument
 from dpone.domain.digest import digest
-from dpone.domain.project.check_report import SourceFileDocument
 
 
 class OriginDocument(TypedDict):

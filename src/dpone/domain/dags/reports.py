@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 
 import attrs
 
+from dpone.domain.authoring.pipeline import SourceFileDocument
 from dpone.domain.dags import layout
 from dpone.domain.dags.edges import PairDocument, pair_documents
 from dpone.domain.dags.plan import DagPlan
@@ -12,7 +13,6 @@ from dpone.domain.dags.release import Deployment
 from dpone.domain.dags.specs import DagDocument
 from dpone.domain.envelope import Envelope, envelope
 from dpone.domain.errors import Problem
-from dpone.domain.project.check_report import SourceFileDocument
 from dpone.domain.recipes.resolution import ResolutionDocument
 from dpone.domain.selection.report import ReportDocument, SelectionReport
 

@@ -4,7 +4,7 @@ from typing import Literal, TypedDict
 
 import attrs
 
-from dpone.domain.authoring.pipeline import Pipeline, SourceKind
+from dpone.domain.authoring.pipeline import Pipeline, SourceFileDocument
 from dpone.domain.authoring.sources import Mode
 from dpone.domain.envelope import Envelope, envelope
 from dpone.domain.errors import Problem
@@ -13,12 +13,6 @@ from dpone.domain.recipes.resolution import ResolutionDocument
 from dpone.domain.selection.report import ReportDocument, SelectionReport
 
 CheckMode = Literal["static", "connections", "live"]
-
-
-class SourceFileDocument(TypedDict):
-    kind: SourceKind
-    path: str
-    sha256: str
 
 
 class DetailsDocument(TypedDict, total=False):
@@ -106,10 +100,7 @@ class CheckReport:
             source_fingerprint=pipeline.files[0].sha256,
             semantic_fingerprint=self.project.graph.nodes[pipeline.id].semantic_fingerprint,
             processes=[process.name for process in pipeline.processes],
-            source_files=[
-                SourceFileDocument(kind=file.kind, path=file.path, sha256=file.sha256)
-                for file in pipeline.files
-            ],
+            source_files=pipeline.file_documents(),
         )
         if pipeline.recipe:
             details["recipe_resolution"] = pipeline.recipe.to_document()
