@@ -4,11 +4,13 @@ import time
 
 import pytest
 
-from dpone.app.console import editing
-from dpone.app.console.editing import Edit, Origin, Trial
+from dpone.app.console import editing, reviewing, trying
+from dpone.app.console.editing import Origin
+from dpone.app.console.trying import Trial
 from dpone.app.drafts.profiling import ProfileRequest
 from dpone.composition.console import project_console
 from dpone.domain.errors import DponeError
+from dpone.domain.forms.edit import Edit
 from dpone.domain.forms.rules import KINDS
 from tests.support import SHARED
 
@@ -56,13 +58,13 @@ def test_each_rule_can_be_written_in_its_form_and_tested_alone(rule, text, ports
     part = last_rule(text, ports)
     assert typed.items() <= {each.ask.label: each.text for each in part.inputs}.items()
     assert editing.inspect(text, ports=ports).problems == []
-    report = editing.try_out(text, Trial(**LIVE, keys=part.keys), ports=ports)
+    report = trying.try_out(text, Trial(**LIVE, keys=part.keys), ports=ports)
     assert [(result.check.rule, result.status) for result in report.results] == [(rule, status)]
 
 
 def test_a_column_is_tested_with_all_its_checks_and_nothing_is_recorded(text, ports, demo):
     before = demo.json("results", "list").json
-    report = editing.try_out(text, Trial(**LIVE, keys=(*TABLE, "properties", 3)), ports=ports)
+    report = trying.try_out(text, Trial(**LIVE, keys=(*TABLE, "properties", 3)), ports=ports)
     assert [result.check.id for result in report.results] == ["orders.currency.pattern"]
     assert demo.json("results", "list").json == before
 
@@ -73,7 +75,7 @@ def test_a_slow_rule_ends_at_its_time_limit(text, ports):
     keys = last_rule(text, ports).keys
     text = editing.edited(text, Edit("set", (*keys, "query"), "sql", slow), ports=ports)
     try:
-        (result,) = editing.try_out(text, Trial(**LIVE, seconds=1, keys=keys), ports=ports).results
+        (result,) = trying.try_out(text, Trial(**LIVE, seconds=1, keys=keys), ports=ports).results
         said = result.message
     except DponeError as error:  # On a busy machine, the limit on the whole comes first.
         said = str(error)
@@ -89,7 +91,7 @@ def test_a_draft_starts_from_a_table(profile, ports):
     (table,) = editing.inspect(start.text, ports=ports).form.tables
     assert "sku" in [column.title for column in table.columns]
     assert ("required: true" in start.text) == profile
-    assert editing.try_out(start.text, Trial("warehouse"), ports=ports).passed
+    assert trying.try_out(start.text, Trial("warehouse"), ports=ports).passed
 
 
 def test_the_chosen_schema_applies_to_a_table_that_names_none(editor):
@@ -104,27 +106,27 @@ def test_a_missing_table_is_an_error_and_not_an_empty_draft(ports):
 
 def test_a_breaking_change_is_not_published_unless_that_is_said(text, ports, demo):
     text = editing.edited(text, Edit("remove", (*TABLE, "properties", 3)), ports=ports)
-    review = editing.review(text, Origin("orders", 1), ports=ports)
+    review = reviewing.review(text, Origin("orders", 1), ports=ports)
     assert review.comparison.breaking
     assert "revenue_monthly" in [each["id"] for each in review.comparison.affected]
     with pytest.raises(DponeError, match="breaking"):
-        editing.publish(text, Origin("orders", 1), "someone", breaking=False, ports=ports)
+        reviewing.publish(text, Origin("orders", 1), "someone", breaking=False, ports=ports)
     assert not (demo.root / "contracts/orders/orders.v2.yaml").exists()
 
 
 def test_the_slower_of_two_editors_undoes_nothing(text, ports, demo):
     first, second = (f"{text}domain: {name}\n" for name in ("one", "two"))
-    editing.publish(first, Origin("orders", 1), "someone", breaking=False, ports=ports)
+    reviewing.publish(first, Origin("orders", 1), "someone", breaking=False, ports=ports)
     with pytest.raises(DponeError, match="OUTDATED"):
-        editing.review(second, Origin("orders", 1), ports=ports)
+        reviewing.review(second, Origin("orders", 1), ports=ports)
     with pytest.raises(DponeError, match="OUTDATED"):
-        editing.publish(second, Origin("orders", 1), "another", breaking=False, ports=ports)
+        reviewing.publish(second, Origin("orders", 1), "another", breaking=False, ports=ports)
     assert '"published_by": "someone"' in demo.read("contracts/orders/versions.json")
 
 
 def test_a_new_draft_with_a_taken_id_is_compared_with_that_contract(ports):
     text = editing.blank(ports=ports).text.replace("id: my_table", "id: orders")
-    review = editing.review(text, Origin(), ports=ports)
+    review = reviewing.review(text, Origin(), ports=ports)
     assert (review.base, bool(review.comparison.breaking)) == (1, True)
 
 
@@ -155,7 +157,7 @@ def test_of_two_rules_on_one_line_only_one_is_tested(ports):
     rules = "{rule: notNull, property: status}, {rule: rowCount}, {rule: notNull, property: status}"
     text = f"id: a\nversion: 1\ndataset: orders\nquality: [{rules}]\n"
     trials = (Trial(**LIVE, keys=("quality", n)) for n in range(3))
-    tested = [[r.check.id for r in editing.try_out(text, t, ports=ports).results] for t in trials]
+    tested = [[r.check.id for r in trying.try_out(text, t, ports=ports).results] for t in trials]
     assert tested == [["orders.status.notNull"], ["orders.rowCount"], ["orders.status.notNull#2"]]
 
 
@@ -176,7 +178,7 @@ def test_emptying_a_name_does_not_remove_its_column(ports):
 def test_an_id_that_names_no_folder_is_refused_at_the_review(ports):
     text = editing.blank(ports=ports).text.replace("id: my_table", "id: my table")
     with pytest.raises(DponeError, match="cannot be the name"):
-        editing.review(text, Origin(), ports=ports)
+        reviewing.review(text, Origin(), ports=ports)
 
 
 def test_a_broken_file_is_never_taken_for_an_absent_one(text, editor, demo):

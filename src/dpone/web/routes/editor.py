@@ -7,10 +7,11 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from dpone.app.console import editing
+from dpone.app.console import editing, reviewing, trying
 from dpone.app.console.ports import Console
 from dpone.app.drafts.profiling import ProfileRequest, qualified
 from dpone.domain.forms import rules
+from dpone.domain.forms.edit import Edit
 from dpone.domain.forms.inputs import Kind
 from dpone.web import lanes
 from dpone.web.failures import only_editors
@@ -85,7 +86,7 @@ def editor(
 def change(request: Request, ports: Ports, said: Change) -> Response:
     text = said.yaml
     if said.action:
-        edit = editing.Edit(said.action, said.keys, said.kind, said.text)
+        edit = Edit(said.action, said.keys, said.kind, said.text)
         text = editing.edited(text, edit, ports=ports)
     return _redrawn(request, editing.Start(text), ports)
 
@@ -103,15 +104,15 @@ def start(request: Request, ports: Ports, said: FromTable) -> Response:
 @router.post("/test")
 @lanes.trials
 def test(request: Request, ports: Ports, said: Test) -> Response:
-    trial = editing.Trial(said.connection, said.within, said.seconds, said.keys)
-    report = editing.try_out(said.yaml, trial, ports=ports)
+    trial = trying.Trial(said.connection, said.within, said.seconds, said.keys)
+    report = trying.try_out(said.yaml, trial, ports=ports)
     return page(request, "trial", report=report.to_document(), tally=report.tally)
 
 
 @router.post("/review")
 @lanes.pages
 def review(request: Request, ports: Ports, said: Submission) -> Response:
-    found = editing.review(said.yaml, editing.Origin(said.name, said.base), ports=ports)
+    found = reviewing.review(said.yaml, editing.Origin(said.name, said.base), ports=ports)
     lines = difflib.unified_diff(found.before.splitlines(), said.yaml.splitlines(), n=2)
     writable = ports.publish is not None
     return page(request, "review", review=found, diff=list(lines)[2:], writable=writable)
@@ -121,7 +122,7 @@ def review(request: Request, ports: Ports, said: Submission) -> Response:
 @lanes.pages
 def publish(request: Request, ports: Ports, who: Who, said: Submission) -> Response:
     origin = editing.Origin(said.name, said.base)
-    done = editing.publish(said.yaml, origin, who.name, breaking=said.breaking, ports=ports)
+    done = reviewing.publish(said.yaml, origin, who.name, breaking=said.breaking, ports=ports)
     return JSONResponse({"next": url(request, "versions", done["subject"], done=done["id"])})
 
 
