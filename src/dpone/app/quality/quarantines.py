@@ -1,7 +1,7 @@
 """Listing, showing, replaying and purging what loads have held back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import attrs
@@ -11,13 +11,12 @@ from dpone.app.loads.runs import Recorder, Recorders, Runner, Runners, blamed_on
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.app.quality.gatekeeper import gated
+from dpone.app.quality.replay import replay
 from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process
 from dpone.domain.codes import PipelineCode
 from dpone.domain.envelope import error_document
 from dpone.domain.errors import DponeError, Problems
-from dpone.domain.loads.evolution import evolve
-from dpone.domain.loads.plan import Job
 from dpone.domain.quality import quarantine
 from dpone.domain.quality.gates import terms_of
 from dpone.domain.quality.quarantine import (
@@ -56,9 +55,7 @@ class Place:
 
         def shown(column: str) -> bool:
             # With its contract gone, nothing says any more which columns were classified.
-            if terms is None or terms.dataset.hides(column):
-                return False
-            return trusted or (terms.contract.samples and bool(terms.dataset.field(column)))
+            return terms is not None and terms.shows(column, trusted=trusted)
 
         with self._auditor() as auditor:
             held, table = self._tally(auditor, pick), quarantine_of(self.process.sink.table)
@@ -71,16 +68,16 @@ class Place:
     def replay(self, pick: Pick = EVERYTHING) -> ReplayDocument:
         """Publish the picked rows that now pass. The cursor does not move."""
         reports, errors = list[QualityReport](), Problems()
-        with errors.gathered():
-            picked, failing, published = self._replayed(pick, reports.append)
+        with errors.gathered(), blamed_on(self.pipeline, self.process):
+            done = replay(self.process, pick, attrs.evolve(self.runner, audited=reports.append))
         warnings = self.record(reports[-1:], self.pipeline.id)
         errors.raise_any()
         return ReplayDocument(
             schema="dpone.quarantine-replay.v1",
             table=str(self.process.sink.table),
-            published=published,
-            still_failing=failing,
-            superseded=picked - failing - published,
+            published=done.published,
+            still_failing=done.still_failing,
+            superseded=done.superseded,
             quality=reports[-1].to_document() if reports else None,
             warnings=list(map(error_document, warnings)),
         )
@@ -120,46 +117,6 @@ class Place:
             rows=sum(counts.values()),
             rules=quarantine.by_rule(counts),
         )
-
-    def _replayed(
-        self, pick: Pick, audited: Callable[[QualityReport], None]
-    ) -> tuple[int, int, int]:
-        """How many rows were picked, still fail, and were published."""
-        process, runner = self.process, attrs.evolve(self.runner, audited=audited)
-        keeper = runner.gatekeeper(Job(process, runner.new_run_id()))
-        if keeper:
-            keeper = attrs.evolve(keeper, terms=keeper.terms.for_replay(), origin="replay")
-        failing = 0
-        with (
-            blamed_on(self.pipeline, process),
-            runner.connections.discreet(),
-            runner.connections.sink(process.sink).open(process.sink) as target,
-        ):
-            state = target.state()
-            plan = quarantine.replay_plan(process, state)
-            with gated(target).quarantine() as held:
-                changes = evolve(state, held.restage(pick, plan) or state.columns, plan)
-                if (picked := target.count()) and plan.action == "merge":
-                    held.drop_outdated(plan)
-
-                def require_ready() -> None:
-                    target.key_faults(plan).require_none(plan)
-
-                if target.count() and keeper:
-                    admitted = keeper.admit(target, plan, changes, require_ready, store=False)
-                    failing = admitted.quarantined
-                else:
-                    target.settle(plan, changes)
-                    require_ready()
-                if published := target.count():
-                    with held.releasing():
-                        target.publish(plan, changes, state.bookmark)
-            # A replay that died between its two writes left rows in both tables. Without a key,
-            # such a row cannot be told from an equal one that was never published, and stays.
-            if picked > failing + published and plan.required and state.has_rows:
-                with gated(target).quarantine() as held:
-                    published += held.release_published(pick, plan)
-        return picked, failing, published
 
 
 def find_places(

@@ -55,6 +55,12 @@ class Terms:
             )
         ]
 
+    def shows(self, column: str, *, trusted: bool) -> bool:
+        """Whether the values that a column has in quarantined rows may be seen."""
+        if self.dataset.hides(column):
+            return False
+        return trusted or (self.contract.samples and bool(self.dataset.field(column)))
+
     def for_replay(self) -> "Terms":
         """Whatever the policy is now, a row that still breaks a blocking rule stays held."""
         checks = tuple(map(_replayed, self.contract.checks))
