@@ -8,7 +8,6 @@ import attrs
 from dpone.app.check import check_open_project, with_pins_verified
 from dpone.app.environments import read_environment
 from dpone.app.loads.connections import Connections
-from dpone.app.loads.load import require_named_columns
 from dpone.app.loads.reading import as_requested
 from dpone.app.loads.runs import Runners, placed
 from dpone.app.ports import ProjectPorts
@@ -18,7 +17,7 @@ from dpone.domain.authoring.process import Process, Sink, Source
 from dpone.domain.errors import DponeError, Problems, errors_in, warnings_in
 from dpone.domain.loads.codes import ConnectionCode
 from dpone.domain.loads.evolution import evolve
-from dpone.domain.loads.plan import Job, TargetState, plan_load
+from dpone.domain.loads.plan import Job, TargetState, plan_load, require_named_columns
 from dpone.domain.project.check_report import CheckReport
 from dpone_ports.arrow import columns_of
 from dpone_ports.source import Read

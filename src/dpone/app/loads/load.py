@@ -3,29 +3,25 @@
 A run, a sample, a test and a scheduler's task are all `load`, with different ports.
 """
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import attrs
 
 from dpone.app.loads.reading import as_requested
-from dpone.domain.authoring.process import Process
 from dpone.domain.errors import DponeError
 from dpone.domain.loads import cursors
-from dpone.domain.loads.bookmarks import Bookmark
 from dpone.domain.loads.codes import ConnectionCode
-from dpone.domain.loads.columns import Column, require_columns
-from dpone.domain.loads.cursors import Activity, Cursor
-from dpone.domain.loads.evolution import Changes, evolve
+from dpone.domain.loads.evolution import evolve
 from dpone.domain.loads.plan import (
     Job,
-    Plan,
     already_published,
+    next_bookmark,
     plan_load,
     reported_action,
+    require_named_columns,
     require_rows,
 )
-from dpone.domain.loads.results import CursorResultDocument, LoadResult
+from dpone.domain.loads.results import LoadResult, cursor_document
 from dpone_ports.arrow import columns_of
 from dpone_ports.clock import Clock
 from dpone_ports.progress import Progress
@@ -69,14 +65,6 @@ def load(job: Job, ports: LoadPorts, *, name: str = "", retries: int) -> LoadRes
         ports.progress.ended(result)
 
 
-def require_named_columns(process: Process, plan: Plan, columns: Sequence[Column]) -> None:
-    by_name = {column.name: column for column in columns}
-    require_columns([plan.cursor] if plan.cursor else [], list(by_name), "incremental_column")
-    require_columns(plan.key, list(by_name), "unique_key")
-    if plan.cursor:
-        cursors.require_fit(by_name[plan.cursor], process.source.options)
-
-
 def _into(target: Target, job: Job, ports: LoadPorts) -> LoadResult:
     process, state, now = job.process, target.state(), ports.clock.now()
     if already_published(job, state):
@@ -111,7 +99,8 @@ def _into(target: Target, job: Job, ports: LoadPorts) -> LoadResult:
     else:
         target.settle(plan, changes)
         require_ready()
-    inserted, updated = target.publish(plan, changes, _bookmark(job, plan, changes, cursor))
+    added = tuple(column.name for column in changes.added)
+    inserted, updated = target.publish(plan, changes, next_bookmark(job, plan, added, cursor))
     return LoadResult(
         process.name,
         str(process.sink.table),
@@ -119,31 +108,10 @@ def _into(target: Target, job: Job, ports: LoadPorts) -> LoadResult:
         read,
         inserted,
         updated,
-        added=tuple(column.name for column in changes.added),
+        added=added,
         altered=tuple(column.name for column in changes.altered),
         dropped=tuple(column.name for column in changes.dropped),
-        cursor=_described(process, cursor, rows.activity) if cursor else None,
+        cursor=cursor_document(cursor, process.source.options, rows.activity) if cursor else None,
         warnings=(*plan.warnings, *changes.warnings, *(admitted.warnings if admitted else ())),
         quarantined=admitted.quarantined if admitted else 0,
-    )
-
-
-def _bookmark(job: Job, plan: Plan, changes: Changes, cursor: Cursor | None) -> str | None:
-    strategy = job.process.sink.strategy
-    if strategy.mode == "full_refresh":
-        return None
-    late = (*plan.late_columns, *(column.name for column in changes.added if plan.skip_loaded))
-    key = strategy.unique_key if plan.newest_wins else ()
-    return Bookmark(job.definition, key, job.run_id, cursor, late).to_text()
-
-
-def _described(process: Process, cursor: Cursor, activity: Activity | None) -> CursorResultDocument:
-    options = process.source.options
-    return CursorResultDocument(
-        column=options.incremental_column or "",
-        value=str(cursor.high),
-        lookback=cursors.span(cursors.lookback(cursor.high, options)),
-        open_transactions=("waited_for" if activity.oldest_open else "none")
-        if activity
-        else "unseen",
     )

@@ -12,8 +12,8 @@ from dpone.domain.errors import DponeError, Problem
 from dpone.domain.loads import cursors
 from dpone.domain.loads.bookmarks import Bookmark
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import Column
-from dpone.domain.loads.cursors import Value
+from dpone.domain.loads.columns import Column, require_columns
+from dpone.domain.loads.cursors import Cursor, Value
 
 Action = Literal["replace", "append", "merge"]
 _ACTIONS: dict[str, Action] = {
@@ -135,18 +135,22 @@ def already_published(job: Job, state: TargetState) -> bool:
     return (last.run_id, last.definition) == (job.run_id, job.definition)
 
 
+def row_key(process: Process) -> tuple[str, ...]:
+    """The columns that tell the target's rows apart, if the process names any."""
+    strategy, cursor = process.sink.strategy, process.source.options.incremental_column
+    key = () if strategy.mode == "full_refresh" else strategy.unique_key
+    if key and cursor and strategy.mode == "incremental_append":
+        key = (*key, cursor)  # An append keeps every version of a row.
+    return tuple(dict.fromkeys(key))
+
+
 def plan_load(job: Job, state: TargetState) -> Plan:
     strategy, options = job.process.sink.strategy, job.process.source.options
     if strategy.mode == "full_refresh":
         allowed = job.process.sink.options.allow_column_changes
         return Plan("replace", rebuild=job.full_refresh or allowed)
     merging, cursor = strategy.mode == "incremental_merge", options.incremental_column
-    key = strategy.unique_key
-    if key and cursor and not merging:
-        key = (*key, cursor)  # An append keeps every version of a row.
-    plan = Plan(
-        "merge" if merging else "append", tuple(dict.fromkeys(key)), cursor, newest_wins=merging
-    )
+    plan = Plan("merge" if merging else "append", row_key(job.process), cursor, newest_wins=merging)
     if job.full_refresh or not state.columns:
         return attrs.evolve(plan, action="replace", rebuild=job.full_refresh)
     if not state.has_rows:
@@ -181,6 +185,24 @@ def plan_load(job: Job, state: TargetState) -> Plan:
         fix="Rows that the source no longer gives are still there; `--full-refresh` removes them.",
     )
     return attrs.evolve(plan, warnings=(warning,))
+
+
+def require_named_columns(process: Process, plan: Plan, columns: Sequence[Column]) -> None:
+    by_name = {column.name: column for column in columns}
+    require_columns([plan.cursor] if plan.cursor else [], list(by_name), "incremental_column")
+    require_columns(plan.key, list(by_name), "unique_key")
+    if plan.cursor:
+        cursors.require_fit(by_name[plan.cursor], process.source.options)
+
+
+def next_bookmark(job: Job, plan: Plan, added: Sequence[str], cursor: Cursor | None) -> str | None:
+    """What the sink keeps for the next load. `added` are the columns that this one brought."""
+    strategy = job.process.sink.strategy
+    if strategy.mode == "full_refresh":
+        return None
+    late = (*plan.late_columns, *(added if plan.skip_loaded else ()))
+    key = strategy.unique_key if plan.newest_wins else ()
+    return Bookmark(job.definition, key, job.run_id, cursor, late).to_text()
 
 
 def reported_action(job: Job, plan: Plan, state: TargetState) -> Action:

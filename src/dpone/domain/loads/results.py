@@ -4,8 +4,11 @@ from typing import Literal, TypedDict
 
 import attrs
 
+from dpone.domain.authoring.process import SourceOptions
 from dpone.domain.envelope import Envelope, envelope
 from dpone.domain.errors import Problem
+from dpone.domain.loads import cursors
+from dpone.domain.loads.cursors import Activity, Cursor
 from dpone.domain.loads.plan import Action
 from dpone.domain.quality.report import QualityDocument, QualityReport
 
@@ -108,3 +111,16 @@ class RunReport:
             "unscheduled": list(self.unscheduled),
             "quality": [report.to_document() for report in self.quality],
         }
+
+
+def cursor_document(
+    cursor: Cursor, options: SourceOptions, activity: Activity | None
+) -> CursorResultDocument:
+    return CursorResultDocument(
+        column=options.incremental_column or "",
+        value=str(cursor.high),
+        lookback=cursors.span(cursors.lookback(cursor.high, options)),
+        open_transactions=("waited_for" if activity.oldest_open else "none")
+        if activity
+        else "unseen",
+    )

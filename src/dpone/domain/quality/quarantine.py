@@ -10,7 +10,7 @@ from dpone.domain.authoring.process import Process, Table
 from dpone.domain.digest import fingerprint
 from dpone.domain.envelope import ErrorDocument
 from dpone.domain.loads.columns import TEXT, Column, DataType
-from dpone.domain.loads.plan import Action, Plan, TargetState
+from dpone.domain.loads.plan import Action, Plan, TargetState, row_key
 from dpone.domain.quality.moment import aware
 from dpone.domain.quality.report import QualityDocument, Row
 
@@ -146,8 +146,7 @@ def replay_plan(process: Process, state: TargetState) -> Plan:
     """A row that the target already has is not added again, so a killed replay can be repeated."""
     strategy, cursor = process.sink.strategy, process.source.options.incremental_column
     merging = strategy.mode == "incremental_merge"
-    key = strategy.unique_key if strategy.mode != "full_refresh" else ()
-    if key and cursor and not merging:
-        key = tuple(dict.fromkeys((*key, cursor)))
     action: Action = "replace" if not state.columns else "merge" if merging else "append"
-    return Plan(action, key, cursor, newest_wins=merging, skip_loaded=action == "append")
+    return Plan(
+        action, row_key(process), cursor, newest_wins=merging, skip_loaded=action == "append"
+    )
