@@ -13,15 +13,15 @@ from dpone.domain.authoring.quality import version_number
 from dpone.domain.errors import Location, errors_in
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import (
-    UNRELEASED,
     Contract,
     can_name_a_folder,
     ref_of,
     version_path,
 )
-from dpone.domain.tree import Key, Map, Seq
+from dpone.domain.tree import Map
 from dpone.domain.versions import seals
 from dpone.domain.versions.codes import VersionCode
+from dpone.domain.versions.numbering import release_edits
 from dpone.domain.versions.report import Comparison, Publication
 from dpone_ports.clock import Clock
 
@@ -116,19 +116,7 @@ def _require_base(base: int | None, name: str, latest: int) -> None:
 
 
 def _numbered(contract: Contract, number: int, ports: ScaffoldPorts) -> bytes:
-    """It becomes active, and gets this major number. Nothing else changes."""
     data = contract.data
-    tree = _tree(data, contract.path, ports)
-    places: dict[tuple[Key, ...], tuple[object, str]] = {
-        ("version",): (tree["version"], f"{number}.0.0" if "kind" in tree else str(number))
-    }
-    custom = tree.get("customProperties")
-    for index, entry in enumerate(custom if isinstance(custom, Seq) else ()):
-        if isinstance(entry, Map) and entry.get("property") == "dqVersion" and entry.get("value"):
-            places["customProperties", index, "value"] = (entry["value"], str(number))
-    for keys, (said, wanted) in places.items():
-        if str(said).removeprefix("v").partition(".")[0] != str(number):
-            data = ports.editor.replace(data, keys, wanted)
-    if contract.status in UNRELEASED:
-        data = ports.editor.replace(data, ("status",), "active")
+    for keys, text in release_edits(contract, _tree(data, contract.path, ports), number):
+        data = ports.editor.replace(data, keys, text)
     return data

@@ -233,6 +233,11 @@ def path_of(ref: str) -> str | None:
     return version_path(contract_id(ref), version_number(ref))
 
 
+def major(version: str) -> str:
+    """The part of a file's `version` that its ref has: 3, of `v3` and of `3.1.0`."""
+    return version.removeprefix("v").partition(".")[0]
+
+
 def version_path(name: str, number: int) -> str:
     return f"{CONTRACTS}/{name}/{name}.v{number}.yaml"
 

@@ -16,6 +16,7 @@ from dpone.domain.quality.contract import (
     Contract,
     Dataset,
     check_id,
+    major,
     numbered,
     ref_of,
 )
@@ -69,7 +70,7 @@ def read_contract(
         if isinstance(c.test, rules.Inert) and c.test.status == "unsupported"
     ]
     return Contract(
-        ref_of(path) or f"{said.id}@v{version.removeprefix('v').partition('.')[0]}",
+        ref_of(path) or f"{said.id}@v{major(version)}",
         tuple(reader.datasets.values()),
         checks,
         said.owner or _text(custom.get("owner")) or _team(said.team),
