@@ -4,10 +4,14 @@ from datetime import UTC, datetime, timedelta
 import attrs
 import pytest
 
+from dpone.domain.environments import Credentials
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check
 from dpone.domain.quality.report import Result
+from dpone.domain.results.alerts import deliveries
+from dpone.domain.results.audits import audits_of
 from dpone.domain.results.codes import ResultsCode
+from dpone.domain.results.settings import Route
 from dpone_ports.conformance.results import report
 from dpone_ports.hooks import hookimpl
 from tests.results.support import codes, record, runs
@@ -229,3 +233,21 @@ def test_a_plugin_is_a_notifier_whose_faults_keep_the_secret(house, routes, list
         in record(house, report(0, "warn"), plugins=[Plugin(), Plugin()])[0].message
     )
     assert "No installed notifier" in record(house, report(0, "warn"))[0].message
+
+
+@pytest.mark.parametrize(
+    ("resolver", "setting"), [("airflow_connection", "connection_id"), ("vault_kv", "mount")]
+)
+def test_routes_whose_secrets_lie_in_different_places_are_not_merged(resolver, setting):
+    owners = ("sales", "finance")
+    routes = [
+        Route(
+            owners=(owner,),
+            credentials=Credentials(resolver, fields={"url": "url"}, **{setting: owner}),
+        )
+        for owner in owners
+    ]
+    reports = [report(0, "fail", contract=f"{owner}@v1", owner=owner) for owner in owners]
+    sent = deliveries(audits_of(reports, "dev", "nightly", None), routes)
+    heard = {each.route.owners: [item.audit.contract for item in each.items] for each in sent}
+    assert heard == {("sales",): ["sales"], ("finance",): ["finance"]}

@@ -8,6 +8,7 @@ from itertools import groupby
 import attrs
 
 from dpone.domain import wording
+from dpone.domain.environments import Credentials
 from dpone.domain.quality.report import TROUBLE, ResultDocument
 from dpone.domain.results.audits import Audit, short, verdict_of
 from dpone.domain.results.settings import Finding, Route
@@ -125,7 +126,13 @@ def _routes_of(audit: Audit, routes: Sequence[Route]) -> list[Route]:
 
 def _destination(route: Route) -> str:
     where = route.credentials
-    return short([route.notifier, where and [where.resolver, where.path, dict(where.fields)]])
+    if where is None:
+        return short([route.notifier, None])
+    place: list[object] = [where.resolver, where.path, dict(where.fields)]
+    # Stored marks hold this digest, so these two count only where a route states one.
+    if where.connection_id or where.mount != attrs.fields(Credentials).mount.default:
+        place += [where.connection_id, where.mount]
+    return short([route.notifier, place])
 
 
 def _heading(audit: Audit) -> str:
