@@ -60,7 +60,7 @@ class Workshop:
 
     def file(self, table: str, format_: str, parts: int = 1) -> str:
         """Save `table` in so many files, and give their pattern."""
-        path, options = f"{table}.{format_}", f"FORMAT {FORMATS[format_]}"
+        path, options = f"{table}_in_{parts}.{format_}", f"FORMAT {FORMATS[format_]}"
         if parts == 1:
             self.own.execute(f"COPY {table} TO '{self.home / path}' ({options})")
             return path
