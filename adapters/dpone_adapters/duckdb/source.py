@@ -53,10 +53,12 @@ def rows_of(
     Another DuckDB may then run it, in which a table of the same name would be another table.
     """
     with translated(session.failure):
-        present = session.connection.sql(session.sql(reads.everything(origin))).columns
-        select = reads.narrowed(origin, reads.wanted(request, present), request, session)
-        bound = session.connection.sql(session.sql(select))
-        natives = dict(zip(bound.columns, bound.types, strict=True))
+        bound = session.connection.sql(session.sql(reads.everything(origin)))
+        present = dict(zip(bound.columns, bound.types, strict=True))
+        natives = {name: present[name] for name in reads.wanted(request, bound.columns)}
+        select = reads.narrowed(origin, list(natives), request, session)
+        if select.args.get("where"):  # Only a filter can still be at fault.
+            session.connection.sql(session.sql(select))
     leaving = {name: types.leaving(native) for name, native in natives.items()}
     values: dict[str, exp.Expr] = {}
     for name, type_ in leaving.items():
