@@ -261,3 +261,10 @@ class TestAttached:
         assert project.json("check", ".").exit == 0
         project.edit(project.path("a"), "c@v1", "c@v2")
         assert project.json("check", ".").codes == ["DPONE_CONTRACT_NOT_FOUND"]
+
+    def test_a_version_of_thousands_of_digits_is_an_ordinary_error(self, project):
+        ref = "c@v" + "9" * 5_000
+        for name in (ref, ref.replace("@", ".") + ".yaml"):
+            assert len(project.json("contract", "lint", name).codes) == 1
+        project.edit(project.path("a"), "c@v1", ref)
+        assert project.json("check", ".").codes == ["DPONE_AUTHORING_COMPILATION_FAILED"]

@@ -1,5 +1,6 @@
 """Contracts and quarantines, from Python and from the command line."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -33,7 +34,7 @@ def contract_files(root: Path) -> list[Path]:
 def contract_named(root: Path, name: StrPath) -> Contract:
     """By its ref or its file. That may lie anywhere, so this read is not confined to `root`."""
     file = root / (path_of(str(name)) or name)
-    if not file.exists():
+    if not os.path.exists(file):  # `Path.exists` raises if the name is too long.
         raise no_such_contract(str(name), (each.name for each in contract_files(root)))
     path = (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
     data, seals = read_named(file), root / seals_beside(path)

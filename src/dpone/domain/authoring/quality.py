@@ -1,5 +1,6 @@
 """The `quality` block of a pipeline or a process."""
 
+import re
 from collections import Counter
 from decimal import Decimal
 from typing import Annotated, Literal
@@ -8,7 +9,11 @@ import attrs
 
 from dpone.domain.fields import Columns, InvalidValueError, Matches, Name, Refused
 
-REF = Matches(r"[A-Za-z0-9][A-Za-z0-9_.-]*@v[0-9]+", "a contract and its version: `orders@v3`")
+# No file name has room for more digits, and `int` raises on a few thousand.
+VERSION_NUMBER = "[0-9]{1,255}"
+REF = Matches(
+    f"[A-Za-z0-9][A-Za-z0-9_.-]*@v{VERSION_NUMBER}", "a contract and its version: `orders@v3`"
+)
 ContractRef = Annotated[str, REF]
 OnFail = Literal["fail", "warn", "quarantine"]
 GateType = Literal[
@@ -90,4 +95,4 @@ def contract_id(ref: str) -> str:
 def version_number(ref: str) -> int:
     """The 3 of `orders@v3`, and 0 if there is none."""
     number = ref.rpartition("@v")[2]
-    return int(number) if number.isdecimal() else 0
+    return int(number) if re.fullmatch(VERSION_NUMBER, number) else 0

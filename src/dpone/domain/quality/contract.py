@@ -11,7 +11,7 @@ from typing import Literal
 import attrs
 
 from dpone.domain import wording
-from dpone.domain.authoring.quality import REF, contract_id, version_number
+from dpone.domain.authoring.quality import REF, VERSION_NUMBER, contract_id, version_number
 from dpone.domain.errors import DponeError, Location, Problem
 from dpone.domain.loads.columns import TEXT, DataType
 from dpone.domain.quality.codes import QualityCode
@@ -247,7 +247,7 @@ def can_name_a_folder(name: str) -> bool:
 
 
 def ref_of(path: str) -> str | None:
-    match = re.search(r"(?:^|/)([^/]+)\.v([0-9]+)\.ya?ml$", path)
+    match = re.search(rf"(?:^|/)([^/]+)\.v({VERSION_NUMBER})\.ya?ml$", path)
     return f"{match[1]}@v{int(match[2])}" if match else None
 
 
