@@ -129,6 +129,38 @@ def test_a_table_on_a_plugins_workbench_is_not_taken_for_the_sinks_own(house, in
     assert house.sql("SELECT id FROM copy") == [(7,)]
 
 
+UNREADABLE = """
+from dpone_adapters.kit.duckdb import DuckDbConnection
+
+def read(request):
+    raise LoadCode.SOURCE_FAILED.error("It cannot be read.", fix="None.")
+
+@hookimpl
+def dpone_connectors():
+    yield ConnectorSpec(
+        Connector(name="vault", connection=DuckDbConnection, source=SOURCE, sink=SinkOptions),
+        source=SOURCE and (lambda _: type("Source", (), {"read": read})),
+        sink=lazily("dpone_adapters.duckdb.sink:DuckDbSink"),
+    )
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [("SourceOptions", "DPONE_LOAD_SOURCE_FAILED"), ("None", "DPONE_LOAD_UNSUPPORTED")],
+)
+def test_a_quarantine_is_empty_only_if_the_sink_has_none(house, install, source, code):
+    install("vault", f"SOURCE = {source}" + UNREADABLE)
+    house.connect("safe", {"type": "vault", "connection": {"path": "safe.duckdb"}})
+    house.write("data/rows.csv", "id,n\n1,1\n,2\n")
+    house.define("it", from_file("rows.csv"), into("t", kind="vault", ref="safe"))
+    gate = "quality: {on_fail: quarantine, gates: [{type: not_null, column: id}]}\n"
+    house.append(house.path("it"), gate)
+    assert "0 rows" in house.run("quarantine", "list").stdout
+    house.load("it")
+    assert house.json("quarantine", "list").codes == [code]
+
+
 def test_dpone_recipes_are_written_out_with_their_digest(folder, install):
     install("numbers", COUNTING + RECIPE)
     folder.run("init", "project", "--airflow")

@@ -112,6 +112,10 @@ def test_a_usual_dialect_is_verified_without_importing_sqlglot():
 FAULTS = {
     "dialect": (speaking("postgress"), "Unknown dialect 'postgress'"),
     "no dialect": (speaking("dialect"), "Unknown dialect 'dialect'"),
+    "example": (
+        connector("numbers").replace("extra=", "example_connection={'a': pathlib.Path()}, extra="),
+        "is not JSON serializable",
+    ),
     "strategies": (
         connector("numbers").replace("extra=", "strategies=('full_refresh'), extra="),
         "`strategies` must be a tuple",

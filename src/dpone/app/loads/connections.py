@@ -68,8 +68,13 @@ class Connections:
     def auditor(self, ref: str) -> "AbstractContextManager[Auditor]":
         connector = self.connector(ref)
         spec = self.specs[connector.name]
-        if spec.auditor or not connector.source:
+        if spec.auditor:
             return self._opened(ref, spec.auditor, "auditor")
+        if not connector.source:
+            raise LoadCode.UNSUPPORTED.error(
+                f"The `{connector.name}` connector has neither a source nor an auditor.",
+                fix="Read the table with that system's own tools.",
+            )
         if needs_values(connector.source):
             raise LoadCode.UNSUPPORTED.error(
                 f"The `{connector.name}` source needs options, which a contract cannot give.",

@@ -102,13 +102,13 @@ class Place:
         """None if nothing has been loaded through its connection yet."""
         connections, auditor = self.runner.connections, None
         with blamed_on(self.pipeline, self.process), connections.discreet(), ExitStack() as stack:
-            with _unless_absent():
+            with self._unless_absent():
                 auditor = stack.enter_context(connections.auditor(self.process.sink.connection_ref))
             yield auditor
 
     def _tally(self, auditor: Auditor | None, pick: Pick) -> HeldDocument:
         table, counts = quarantine_of(self.process.sink.table), {}
-        with blamed_on(self.pipeline, self.process), _unless_absent():
+        with blamed_on(self.pipeline, self.process), self._unless_absent():
             counts = dict(auditor.tally(table, pick)) if auditor else {}
         return HeldDocument(
             workload_id=self.pipeline.id,
@@ -117,6 +117,19 @@ class Place:
             rows=sum(counts.values()),
             rules=quarantine.by_rule(counts),
         )
+
+    @contextmanager
+    def _unless_absent(self) -> Iterator[None]:
+        """Without an auditor it is read by a source, which may only fail. The sink knows why."""
+        connections, sink = self.runner.connections, self.process.sink
+        try:
+            yield
+        except DponeError as error:
+            if error.problems[0].context.get("absent"):
+                return
+            held = attrs.evolve(sink, table=quarantine_of(sink.table))
+            if connections.specs[sink.type].auditor or connections.sink(held).inspect(held).columns:
+                raise
 
 
 def find_places(
@@ -167,12 +180,3 @@ def list_quarantines(places: Sequence[Place]) -> QuarantineListDocument:
             found += (held for place in own if (held := place._tally(auditor, EVERYTHING))["rows"])
     found.sort(key=lambda held: held["workload_id"])
     return QuarantineListDocument(schema="dpone.quarantine-list.v1", quarantines=found)
-
-
-@contextmanager
-def _unless_absent() -> Iterator[None]:
-    try:
-        yield
-    except DponeError as error:
-        if not error.problems[0].context.get("absent"):
-            raise

@@ -58,6 +58,7 @@ def _connector(spec: ConnectorSpec, plugin: Plugin) -> ConnectorSpec:
 
     connector = spec.connector
     options_of(connector.connection)
+    json.dumps(dict(connector.example_connection))  # A scaffold will write it out.
     for role, base in (("source", SourceOptions), ("sink", SinkOptions)):
         if (model := getattr(connector, role)) is None:
             if getattr(spec, role):

@@ -48,7 +48,7 @@ class Plugin:
 
     def problem(self, cause: str) -> Problem:
         return ProjectCode.PLUGIN_INVALID.problem(
-            f"The plugin {self} {cause.rstrip('.')}.",
+            f"The plugin {self} {cause.rstrip('.')}" + ("" if cause.endswith("?") else "."),
             fix=f"Upgrade, correct or uninstall {self.distribution}."
             if self.entry
             else "Correct it, or leave it out of `plugins`.",
