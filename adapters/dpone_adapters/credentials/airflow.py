@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from dpone.domain.environments import Credentials, Vault
-from dpone.domain.loads.codes import ConnectionCode
+from dpone.domain.loads.codes import ConnectionCode, extra_missing
 
 _USUAL = {"username": "login", "password": "password"}
 
@@ -17,11 +17,8 @@ def from_connection(wanted: Credentials, _: Vault | None) -> Mapping[str, str]:
         )
     try:
         from airflow.sdk import Connection
-    except ImportError:
-        raise ConnectionCode.EXTRA_MISSING.error(
-            "`airflow_connection` needs Apache Airflow 3.",
-            fix="Run `pip install 'dpone-engine[airflow]'`.",
-        ) from None
+    except ImportError as error:
+        raise extra_missing("airflow", error) from None
     try:
         found = Connection.get(wanted.connection_id)
         values = {**found.extra_dejson, "login": found.login, "password": found.password}

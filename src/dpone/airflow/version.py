@@ -12,7 +12,8 @@ def require_supported() -> None:
         from airflow import __version__
     except ImportError:
         raise AirflowCode.UNSUPPORTED.error(
-            "Apache Airflow is not installed.", fix="Run `pip install 'dpone-engine[airflow]'`."
+            "Apache Airflow is not installed.",
+            fix="Install dpone-engine again with the extra `airflow`.",
         ) from None
     if tuple(map(int, re.findall(r"[0-9]+", __version__)[:2])) < OLDEST:
         raise AirflowCode.UNSUPPORTED.error(

@@ -105,7 +105,9 @@ class LoadCode(Code):
 def extra_missing(extra: str | None, error: ImportError) -> DponeError:
     return ConnectionCode.EXTRA_MISSING.error(
         f"A driver could not be imported: {error}.",
-        fix=f"In a checkout of dpone-engine, run `pip install '.[{extra}]'`."
+        # Never by the distribution's name alone, which an index could give to someone else.
+        fix=f"Install dpone-engine again with the extra `{extra}`. "
+        f"In a checkout, that is `pip install '.[{extra}]'`."
         if extra
         else "Install it.",
     )
