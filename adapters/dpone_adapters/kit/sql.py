@@ -7,6 +7,7 @@ from dpone_adapters.audit.auditor import SqlAuditor
 from dpone_adapters.audit.flavour import Flavour, Relation, among, as_text, call, timed_out
 from dpone_adapters.audit.planner import SqlSubject
 from dpone_adapters.posix.access import require_writable
+from dpone_adapters.posix.root import unavailable
 from dpone_adapters.sql import comments, reads, writes
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
@@ -37,6 +38,7 @@ __all__ = [
     "require_writable",
     "streams",
     "timed_out",
+    "unavailable",
     "waited_for",
     "writes",
 ]
