@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pytest
 
+from dpone_adapters.file import source as file_source
 from tests.loads.warehouse import from_file, into
 
 CLEAN = "id,name,price,day\n1,Zoë,1234.50,2026-01-31\n2,Bo,0.25,2026-02-01\n"
@@ -218,3 +219,17 @@ def test_parquet_keeps_its_types(house):
     for number, type_ in ((2, "BIGINT"), (3, "DOUBLE")):
         house.sql(f"COPY (SELECT 1::{type_} a) TO '{house.root}/data/{number}.parquet'")
     assert "disagree on the type of `a`" in house.json("run", "a").error["message"]
+
+
+def test_a_file_that_changes_after_its_types_are_proved_publishes_nothing(house, monkeypatch):
+    assert loaded(house, CLEAN) == ROWS
+    proving = file_source.csv_select
+
+    def then_appended(*arguments):
+        select = proving(*arguments)
+        house.append("data/a.csv", "3,Cy,free,2026-02-02\n")
+        return select
+
+    monkeypatch.setattr(file_source, "csv_select", then_appended)
+    assert "changed while it was read" in attempt(house, CLEAN).error["message"]
+    assert house.sql("FROM raw.a") == ROWS

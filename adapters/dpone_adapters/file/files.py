@@ -5,7 +5,8 @@ import gzip
 import os
 import posixpath
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -93,6 +94,26 @@ def matching(endpoint: Endpoint[FileConnection], table: Table) -> list[DataFile]
             absent=True,
         )
     return files
+
+
+@contextmanager
+def unchanging(files: Sequence[DataFile]) -> Iterator[None]:
+    """Types are proved in one scan and rows are read in another, which must see the same bytes."""
+    before = list(map(_stamp, files))
+    yield
+    for file, stamp in zip(files, before, strict=True):
+        if _stamp(file) != stamp:
+            raise file.invalid(
+                "This file changed while it was read, so nothing was published.",
+                fix="Load it again once it is complete. Write files elsewhere, then move them in.",
+            )
+
+
+def _stamp(file: DataFile) -> tuple[int, int, int] | None:
+    with suppress(OSError):
+        status = file.path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 def listed(paths: list[Path], session: Session) -> str:

@@ -14,7 +14,7 @@ from dpone_adapters.duckdb.session import DuckDbSession, in_memory, translated
 from dpone_adapters.duckdb.source import rows_of
 from dpone_adapters.file import FileConnection, FileOptions
 from dpone_adapters.file.csv_rows import csv_select
-from dpone_adapters.file.files import DataFile, listed, matching
+from dpone_adapters.file.files import DataFile, listed, matching, unchanging
 from dpone_adapters.file.jsonl_rows import jsonl_select
 from dpone_adapters.sql.reads import aliased
 from dpone_ports.endpoint import Endpoint
@@ -38,6 +38,7 @@ class FileSource:
         assert isinstance(options, FileOptions)
         files = matching(self.endpoint, table)
         with (
+            unchanging(files),
             tempfile.TemporaryDirectory(prefix="dpone-") as scratch,
             in_memory(LoadCode.SOURCE_FAILED) as session,
         ):
