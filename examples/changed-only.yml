@@ -26,4 +26,6 @@ jobs:
       - name: Check what the change touched
         run: dpone check . $CHANGED | tee -a "$GITHUB_STEP_SUMMARY"
       - name: Run the fixtures
-        run: dpone test . | tee -a "$GITHUB_STEP_SUMMARY"
+        run: |
+          if [ -n "$(git ls-files '*.test.y*ml')" ]; then dpone test .; else echo "There are no fixtures."; fi |
+            tee -a "$GITHUB_STEP_SUMMARY"

@@ -1,6 +1,7 @@
 """The example workflow's steps, run as a runner would run them on a pull request."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -62,6 +63,23 @@ def test_the_change_that_brings_the_project_has_only_new_workloads(folder, job):
     commit(folder)
     passed, summary = job()
     assert (passed, summary.count(": new\n")) == (True, 2)
+
+
+def test_a_failing_fixture_fails_it(folder, job):
+    start(folder)
+    commit(folder)
+    folder.edit("tests/orders.test.yaml", "rows: 2", "rows: 3")
+    commit(folder)
+    assert not job()[0]
+
+
+def test_a_project_without_fixtures_passes_and_says_so(folder, job):
+    start(folder)
+    commit(folder)
+    shutil.rmtree(folder.root / "tests")
+    commit(folder)
+    passed, summary = job()
+    assert (passed, summary.endswith("There are no fixtures.\n")) == (True, True)
 
 
 def test_a_broken_pipeline_fails_it(folder, job):
