@@ -46,7 +46,9 @@ class _Handler(BaseHTTPRequestHandler):
             tempfile.NamedTemporaryFile() as data,
         ):
             for name, value in parameters.items():
-                if not name.startswith(_TRANSPORT):
+                if name == "database":
+                    engine.query(f"USE `{value}`")
+                elif not name.startswith(_TRANSPORT):
                     engine.query(f"SET {name} = '{value}'")
             text = parameters.get("query", "").encode() + b"\n" + body
             if insert := re.match(rb"\s*(INSERT INTO [^\n]*) FORMAT ArrowStream\s", text):

@@ -65,3 +65,20 @@ def test_a_table_made_like_the_target_does_not_inherit_its_cursor(house, system)
     house.load("it")
     clickhouse.sql("CREATE TABLE u AS t", "INSERT INTO u VALUES (10000)", "EXCHANGE TABLES u AND t")
     assert house.load("it")["rows_inserted"] == 2
+
+
+@pytest.mark.parametrize("kind", ["clickhouse", "clickhouse-http"])
+def test_a_query_reads_the_database_of_its_connection(house, system, kind):
+    made = system(kind)
+    made.sql(
+        "CREATE DATABASE shop",
+        "CREATE TABLE shop.t ENGINE = Log AS SELECT 'shop' AS place",
+        "CREATE TABLE default.t ENGINE = Log AS SELECT 'default' AS place",
+    )
+    made.ref = "shop"
+    house.connect(
+        "shop", {**made.entry, "connection": {**made.entry["connection"], "database": "shop"}}
+    )
+    house.define("it", made.source(query="SELECT * FROM t"))
+    house.load("it")
+    assert house.sql("FROM raw.it") == [("shop",)]
