@@ -6,7 +6,7 @@ import re
 import pytest
 
 from dpone_adapters.duckdb.auditing import DuckDbFlavour
-from tests.quality.bench import HEAD, odcs, values
+from tests.quality.bench import HEAD, Bench, odcs, values
 
 NOON = ("--execution-date", "2026-03-10T12:00:00")
 ROWS = (
@@ -461,3 +461,15 @@ def test_a_sum_in_duckdb_is_a_number(house):
     house.write("c.yaml", odcs(bounded))
     checks = house.json("contract", "test", "c.yaml", "--connection", "warehouse").json["checks"]
     assert [check["status"] for check in checks] == ["pass", "fail", "pass"]
+
+
+def test_a_postgres_domain_is_judged_as_its_base_type(house, system):
+    bench = Bench(house, system("postgres"))
+    bench.system.sql(
+        "CREATE DOMAIN amount AS numeric(9, 2)",
+        "CREATE DOMAIN price AS amount",
+        "CREATE TABLE t AS SELECT unnest(ARRAY[9, 100])::price AS p",
+    )
+    checks = bench.test(odcs("{name: p, logicalType: number, logicalTypeOptions: {maximum: 10}}"))
+    found = [(check["status"], check["rows_failed"]) for check in checks.json["checks"]]
+    assert found == [("pass", None), ("fail", 1)]

@@ -49,7 +49,7 @@ def _spelt_out(text: exp.Expr, runs: Sequence[tuple[str, int]]) -> exp.Expr | No
 class PostgresFlavour(Flavour[PostgresSession]):
     def describe(self, table: Table) -> Sequence[Column]:
         listed = self.session.rows(
-            "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute "
+            f"SELECT attname, ({types.BASE}) FROM pg_attribute "
             f"WHERE attrelid = {self.session.oid(table)} AND attnum > 0 AND NOT attisdropped "
             "ORDER BY attnum"
         )

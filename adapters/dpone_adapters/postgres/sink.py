@@ -24,14 +24,6 @@ from dpone_ports.source import Rows
 
 # IF NOT EXISTS does not keep two loads that create the same thing from colliding.
 _IN_TURN = "SELECT pg_advisory_xact_lock(hashtextextended('dpone', 0))"
-# A column's type beneath any domains.
-_BASE = """
-WITH RECURSIVE under(type, modifier, depth) AS (
-  SELECT atttypid, atttypmod, 0
-  UNION ALL SELECT typbasetype, typtypmod, depth + 1 FROM under JOIN pg_type ON pg_type.oid = type
-  WHERE typtype = 'd')
-SELECT format_type(type, modifier) FROM under ORDER BY depth DESC LIMIT 1
-"""
 # Whatever depends on a table would be lost with it, or would stop it from being dropped.
 _IS_BARE = """
 SELECT old.relkind = 'r' AND old.relpersistence = 'p' AND NOT old.relispartition
@@ -66,8 +58,9 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
 
     def describe(self, table: Table) -> tuple[Column, ...]:
         listed = self.session.rows(
-            f"SELECT relkind IN ('r', 'p'), attname, ({_BASE}), format_type(atttypid, atttypmod), "
-            "atthasdef OR attidentity <> '' FROM pg_attribute JOIN pg_class ON oid = attrelid "
+            f"SELECT relkind IN ('r', 'p'), attname, ({types.BASE}), "
+            "format_type(atttypid, atttypmod), atthasdef OR attidentity <> '' "
+            "FROM pg_attribute JOIN pg_class ON oid = attrelid "
             f"WHERE oid = {self.session.oid(table)} AND attnum > 0 AND NOT attisdropped "
             "ORDER BY attnum"
         )

@@ -28,6 +28,14 @@ _TYPES = {
     "timestamp with time zone": DataType("timestamptz", scale=6),
 }
 _NATIVE = {type_: name for name, type_ in _TYPES.items()}  # The last name of each type wins.
+# In a query of pg_attribute, the column's type beneath any domains.
+BASE = """
+WITH RECURSIVE under(type, modifier, depth) AS (
+  SELECT atttypid, atttypmod, 0
+  UNION ALL SELECT typbasetype, typtypmod, depth + 1 FROM under JOIN pg_type ON pg_type.oid = type
+  WHERE typtype = 'd')
+SELECT format_type(type, modifier) FROM under ORDER BY depth DESC LIMIT 1
+"""
 _MODIFIER = re.compile(r"\((\d+)(?:,(-?\d+))?\)")
 
 
