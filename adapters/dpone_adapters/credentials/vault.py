@@ -17,7 +17,11 @@ from dpone_adapters.credentials.files import secret_in
 
 _SECONDS = 10
 _RETRY = Retry(
-    2, backoff_factor=0.5, status_forcelist=(412, 429, 500, 502, 503), raise_on_status=False
+    2,
+    backoff_factor=0.5,
+    status_forcelist=(412, 429, 500, 502, 503),
+    raise_on_status=False,
+    respect_retry_after_header=False,  # A rate limit may ask for hours, which no timeout covers.
 )
 _SETTINGS = "`vault` in environments/NAME/credential-runtime.yaml"
 
@@ -45,6 +49,7 @@ def from_vault(wanted: Credentials, vault: Vault | None) -> Mapping[str, str]:
             else:
                 reply = kv.v2.read_secret_version(wanted.path, None, wanted.mount, True)
                 stored = reply["data"]["data"]
+        found = {field: stored[key] for field, key in wanted.fields.items() if key in stored}
     except exceptions.InvalidPath:
         raise _unavailable(
             f"Vault has no secret at {where}.", "Check `mount`, `path` and `kv_version`."
@@ -60,7 +65,8 @@ def from_vault(wanted: Credentials, vault: Vault | None) -> Mapping[str, str]:
             f"Vault at {vault.address} gave no usable answer ({type(error).__name__}).",
             f"Check that it is up and unsealed, and the `address` and `ca_file` of {_SETTINGS}.",
         ) from None
-    return {field: str(stored[key]) for field, key in wanted.fields.items() if key in stored}
+    # A secret is JSON. A null or an object is no password, and must not be sent as its text.
+    return {field: str(value) for field, value in found.items() if type(value) in (str, int)}
 
 
 def _log_in(client: hvac.Client, vault: Vault) -> None:

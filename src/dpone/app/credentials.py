@@ -1,5 +1,6 @@
 """Finds the secrets that a `credentials` block points to, and keeps them out of errors."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -36,6 +37,12 @@ def secrets_of(
             f"`{wanted.resolver}` found no {wording.listed(absent)} for `{ref}`.",
             fix="Provide what its `credentials.fields` names.",
         )
+    for field, secret in found.items():
+        # A driver would cut it at a NUL, or quote it in a traceback.
+        if re.search("[\0\ud800-\udfff]", secret):
+            raise _UNAVAILABLE.error(
+                f"The `{field}` of `{ref}` is not UTF-8 text.", fix="Store it as UTF-8."
+            )
     return found
 
 
