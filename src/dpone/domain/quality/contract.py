@@ -135,7 +135,9 @@ class Dataset:
         return next((field.column for field in self.fields if field.name == name), name)
 
     def field(self, column: str) -> Field | None:
-        return next((f for f in self.fields if f.column.casefold() == column.casefold()), None)
+        """In any letter case. Of several, the one that is spelt so, or else a classified one."""
+        alike = (f for f in self.fields if f.column.casefold() == column.casefold())
+        return max(alike, key=lambda f: (f.column == column, f.classified), default=None)
 
     @property
     def types(self) -> dict[str, DataType]:

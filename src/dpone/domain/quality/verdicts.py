@@ -93,10 +93,12 @@ def without_secrets(result: Result, contract: Contract) -> Result:
 
 
 def judge_shape(check: Check, dataset: Dataset, columns: Sequence[Column]) -> Result:
-    found = {column.name.casefold(): column for column in columns}
+    found = {column.name: column for column in columns}
+    spelt = {column.name.casefold(): column.name for column in columns}
     faults, absent = list[str](), list[str]()
     for field in dataset.fields:
-        column = found.pop(field.column.casefold(), None)
+        name = field.column if field.column in found else spelt.get(field.column.casefold(), "")
+        column = found.pop(name, None)
         if column is None:
             (faults if field.required else absent).append(f"`{field.column}` is missing")
         elif field.type and not _fits(column, field.type):
