@@ -15,7 +15,7 @@ from dpone.domain.digest import fingerprint
 from dpone.domain.errors import DponeError
 from dpone.domain.loads import cursors
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import TEXT, Column, DataType
+from dpone.domain.loads.columns import TEXT, Column, DataType, folded
 from dpone.domain.loads.cursors import Value
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
@@ -213,7 +213,7 @@ class SqlTarget(ABC, Generic[S]):
 
     def final_types(self, changes: Changes) -> dict[str, str | None]:
         """For each staged column, its type in the target once `changes` are made; None if new."""
-        fold = str if self.case_sensitive else str.casefold
+        fold = str if self.case_sensitive else folded
         types = {fold(c.name): self.spelt(c) for c in (*self.before.columns, *changes.altered)}
         return {column.name: types.get(fold(column.name)) for column in self.columns}
 

@@ -57,6 +57,11 @@ class Column:
 TEXT = DataType("text")
 
 
+def folded(name: str) -> str:
+    """Engines that ignore the case of names do so only in ASCII: `Ü` and `ü` are two columns."""
+    return name.encode().lower().decode()
+
+
 def widened(old: DataType, new: DataType) -> DataType | None:
     """The least that `old` must become to hold every value of both exactly, if anything can."""
     match old.kind, new.kind:

@@ -7,7 +7,7 @@ import attrs
 from dpone.domain import wording
 from dpone.domain.errors import Problem, Problems
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import Column, widened
+from dpone.domain.loads.columns import Column, folded, widened
 from dpone.domain.loads.plan import Plan, TargetState
 
 _REBUILD = "Run once with `--full-refresh` to rebuild the table from the source as it is now."
@@ -29,7 +29,7 @@ def evolve(target: TargetState, staged: Sequence[Column], plan: Plan) -> Changes
     if not target.columns:
         return Changes()
     rebuild = _REBUILD + (_ALWAYS if plan.action == "replace" else "")
-    fold = str if target.case_sensitive else str.casefold
+    fold = str if target.case_sensitive else folded
     left = {fold(column.name): column for column in target.columns}
     added, altered, problems = [], [], Problems()
     for new in staged:
