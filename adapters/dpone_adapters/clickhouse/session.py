@@ -48,11 +48,16 @@ _WRITING = {
 }
 _ERRORS: dict[str, Code] = {
     "TIMEOUT_EXCEEDED": ConnectionCode.TIMEOUT,
-    "AUTHENTICATION_FAILED|REQUIRED_PASSWORD|SSLError": ConnectionCode.DENIED,
+    "AUTHENTICATION_FAILED|REQUIRED_PASSWORD": ConnectionCode.DENIED,
     "ACCESS_DENIED|READONLY": ConnectionCode.DENIED,
     "TOO_MANY_SIMULTANEOUS_QUERIES|NETWORK_ERROR|SOCKET_TIMEOUT": ConnectionCode.UNAVAILABLE,
 }
-_ABOUT_DATA = r"CANNOT_PARSE|CANNOT_CONVERT|CANNOT_READ|OVERFLOW|OUT_OF_|ELEMENT_OF_ENUM|VIOLATED"
+# Any other error may quote a row.
+_ABOUT_NO_ROW = (
+    r"UNKNOWN_(?!ELEMENT)|SYNTAX_ERROR|ILLEGAL_(TYPE|AGGREGATION|COLUMN)|AMBIGUOUS_|NO_COMMON_TYPE"
+    r"|NO_SUCH_COLUMN|NOT_AN_AGGREGATE|NUMBER_OF_|ALTER_OF_|MEMORY_LIMIT|NOT_ENOUGH_SPACE"
+    r"|TOO_MANY_PARTS|CANNOT_(OPEN|WRITE)|TABLE_|QUERY_"
+)
 _NATIVE_PORTS = (9000, 9440)
 
 # The embedded engine has one folder open in a process, and one process in a folder.
@@ -105,10 +110,16 @@ def translated(failure: LoadCode) -> Iterator[None]:
 
 def problem(text: str, failure: LoadCode) -> DponeError:
     _, answered, cause = text.partition("DB::Exception: ")
-    found = (code for pattern, code in _ERRORS.items() if re.search(pattern, text))
-    code = next(found, failure if answered else ConnectionCode.UNAVAILABLE)
-    cause = re.split(r"[.:]? [Ii]n scope |: while executing | \(version ", cause or text)[0]
-    return fault(code, "ClickHouse", cause, about_data=bool(re.search(_ABOUT_DATA, text)))
+    if not answered:
+        code = ConnectionCode.DENIED if "SSLError" in text else ConnectionCode.UNAVAILABLE
+        return fault(code, "ClickHouse", text)
+    # Its name comes last. What comes before may hold any word, in a value or in the query.
+    *_, name = ["", *re.findall(r"\. \(([A-Z][A-Z_\d]+)\)", cause)]
+    known = next((code for names, code in _ERRORS.items() if re.match(names, name)), None)
+    cause = re.split(r"[.:]? [Ii]n scope |: while executing | \(version ", cause)[0]
+    if known or re.match(_ABOUT_NO_ROW, name):
+        return fault(known or failure, "ClickHouse", cause)
+    return fault(failure, f"ClickHouse {name}".strip(), cause, about_data=True)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
@@ -16,6 +17,7 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
+from dpone.domain.loads.columns import folded
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
@@ -25,11 +27,10 @@ from dpone_ports.endpoint import Endpoint
 if TYPE_CHECKING:  # An audit has no use for Arrow.
     import pyarrow as pa
 
-_ABOUT_DATA = (
-    duckdb.ConversionException,
-    duckdb.ConstraintException,
-    duckdb.InvalidInputException,
-    duckdb.OutOfRangeException,
+# Any other error may quote a row. Arrow relays one in mid-stream as an OSError, with its text.
+_ABOUT_NO_ROW = (
+    r"(Binder|Catalog|Connection|Dependency|IO|Out of Memory|Parser|Permission|Serialization) Error"
+    r"|Constraint Error: (NOT NULL|CHECK)|\[Errno "
 )
 _KEPT = "32MiB"
 _HEADER_BYTES = 3 * 4096
@@ -115,11 +116,14 @@ class DuckDbSession(Session):
 
     def about(self, table: Table, view: str, columns: str, condition: str = "true") -> list[Any]:
         """Rows of a catalog function, such as `duckdb_columns`, that concern `table`."""
-        catalog, schema = map(self.text, self._place(table))
+        catalog, schema = self._place(table)
+        named = " AND ".join(
+            f"translate({part}, '{ascii_uppercase}', '{ascii_lowercase}') = {self.text(folded(to))}"
+            for part, to in (("schema_name", schema), ("table_name", table.name))
+        )
         return self.rows(
-            f"SELECT {columns} FROM {view}() WHERE database_name = {catalog} "
-            f"AND lower(schema_name) = lower({schema}) "
-            f"AND lower(table_name) = lower({self.text(table.name)}) AND {condition}"
+            f"SELECT {columns} FROM {view}() WHERE database_name = {self.text(catalog)} "
+            f"AND {named} AND {condition}"
         )
 
     def _place(self, table: Table) -> tuple[str, str]:
@@ -140,9 +144,10 @@ def translated(failure: LoadCode) -> Iterator[None]:
         about_file = isinstance(error, (duckdb.OperationalError, duckdb.FatalException, OSError))
         if about_file and re.search(_REFUSED, str(error)):
             raise fault(ProjectCode.FILE_UNAVAILABLE, "DuckDB", str(error)) from None
-        # Arrow relays a fault in the middle of a stream as an OSError.
-        about_data = isinstance(error, _ABOUT_DATA) or "Conversion Error" in str(error)
-        raise fault(failure, "DuckDB", str(error), about_data=about_data) from None
+        about_data = not re.match(_ABOUT_NO_ROW, str(error))
+        cast = re.match(r"Conversion Error.* from source column (.+)", str(error))
+        system = f"DuckDB, in the column `{cast[1]}`" if cast else "DuckDB"
+        raise fault(failure, system, str(error), about_data=about_data) from None
 
 
 def path_of(endpoint: Endpoint[DuckDbConnection]) -> str:

@@ -104,7 +104,7 @@ def _problem(error: MySQLError) -> DponeError:
     code = next(found, LoadCode.SOURCE_FAILED)
     if isinstance(error.__cause__, ssl.SSLError):
         code = ConnectionCode.DENIED
-    about_data = (getattr(error, "sqlstate", None) or "").startswith("22")
+    about_data = (getattr(error, "sqlstate", None) or "").startswith(("22", "23", "45"))
     return fault(code, "MySQL", message, about_data=about_data)
 
 

@@ -22,11 +22,10 @@ _BATCHES_AHEAD = 4  # The read goes on while a sink writes several at once.
 _SHAPE = "_dpone_shape_"
 # In the middle of a stream, all that is left of an error is its text.
 _CAUSES: dict[str, Code] = {
-    "statement timeout": ConnectionCode.TIMEOUT,
-    "lock timeout": LoadCode.BUSY,
-    "conflict with recovery|deadlock": ConnectionCode.UNAVAILABLE,
-    "permission denied": ConnectionCode.DENIED,
-    r"\bERROR:": LoadCode.SOURCE_FAILED,
+    "canceling statement due to statement timeout": ConnectionCode.TIMEOUT,
+    "canceling statement due to lock timeout": LoadCode.BUSY,
+    "canceling statement due to conflict|deadlock detected": ConnectionCode.UNAVAILABLE,
+    "permission denied for": ConnectionCode.DENIED,
 }
 
 
@@ -78,7 +77,11 @@ def _value(column: Column) -> exp.Expr:
 
 
 def _problem(text: str) -> DponeError:
-    found = (code for pattern, code in _CAUSES.items() if re.search(pattern, text))
-    code = next(found, ConnectionCode.UNAVAILABLE)
-    cause = re.split(r"\b(?:ERROR|FATAL): +", text, maxsplit=1)[-1]
+    # The severity is in the server's language, and two spaces follow it.
+    said = re.match(r".*?(\w+):  (.*)", text)
+    if not said or said[1] in ("FATAL", "PANIC"):
+        return fault(ConnectionCode.UNAVAILABLE, "PostgreSQL", said[2] if said else text)
+    cause = said[2]
+    found = (code for pattern, code in _CAUSES.items() if re.match(pattern, cause))
+    code = next(found, LoadCode.SOURCE_FAILED)
     return fault(code, "PostgreSQL", cause, about_data=code is LoadCode.SOURCE_FAILED)

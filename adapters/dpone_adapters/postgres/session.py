@@ -38,6 +38,8 @@ _STATES: dict[tuple[str, ...], Code] = {
     ("57014",): ConnectionCode.TIMEOUT,
     ("55P03",): LoadCode.BUSY,
 }
+_ABOUT_DATA = ("22", "38", "39", "P0")
+_RAISED = "exec_stmt_raise"  # A trigger chooses its own words, and its own SQLSTATE.
 # An error in connecting has no SQLSTATE.
 _REFUSED = (
     r"authentication|password|pg_hba|certificate|support SSL|does not exist|permission denied"
@@ -115,17 +117,19 @@ def connected(
 
 
 @contextmanager
-def translated(failure: LoadCode) -> Iterator[None]:
+def translated(failure: LoadCode, *, reading: bool = False) -> Iterator[None]:
+    """While `reading` a query that is known to be valid, an error of any class may quote a row."""
     try:
         yield
     except psycopg.Error as error:
-        raise _problem(error, failure) from None
+        raise _problem(error, failure, reading) from None
 
 
-def _problem(error: psycopg.Error, failure: LoadCode) -> DponeError:
+def _problem(error: psycopg.Error, failure: LoadCode, reading: bool) -> DponeError:
     state, details = error.sqlstate or "08", error.diag
     code = next((code for states, code in _STATES.items() if state.startswith(states)), failure)
     copied = re.search(r"(?m)^COPY \S+, line \d+, column (.+?)(: |$)", details.context or "")
     system = f"PostgreSQL, in the column `{copied[1]}`" if copied else "PostgreSQL"
     message = details.message_primary or str(error)
-    return fault(code, system, message, about_data=state.startswith("22"))
+    about_data = state.startswith(_ABOUT_DATA) or details.source_function == _RAISED
+    return fault(code, system, message, about_data=about_data or (reading and code is failure))

@@ -1,10 +1,9 @@
 """Drivers' errors as problems that say what to do, and that quote no row."""
 
-import re
-
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
+from dpone_adapters.sql.redaction import redacted
 
 _FIXES: dict[Code, str] = {
     ConnectionCode.UNAVAILABLE: "Check that the server is up, and its `host` and `port`.",
@@ -23,5 +22,5 @@ def fault(code: Code, system: str, message: str, *, about_data: bool = False) ->
     """Only the first line of `message` is kept: later ones echo SQL or rows."""
     cause = message.strip().partition("\n")[0].rstrip(" .!:")
     if about_data:
-        cause = re.sub(r"""["'].*|(?<=value )-?\d[\d.e+-]*""", "(value not shown)", cause)
+        cause = redacted(cause)
     return code.error(f"{system}: {' '.join(cause.split())[:500]}.", fix=_FIXES[code])
