@@ -4,7 +4,15 @@ import pytest
 
 from dpone_adapters.posix.clock import SystemClock
 from tests.faults.world import World
-from tests.loads.conftest import house, mariadb_server, postgres_server, system  # noqa: F401
+from tests.loads.conftest import (  # noqa: F401
+    house,
+    mariadb_server,
+    postgres_server,
+    sink,
+    system,
+    vault_server,
+)
+from tests.results.conftest import listener  # noqa: F401
 from tests.support import missing
 
 

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -219,3 +219,11 @@ def vault():
         with _running(argv, home, None, ready, env={"HOME": str(home), "PATH": os.environ["PATH"]}):
             client.adapter.close()
             yield server
+
+
+def keep_in_vault(server, path, secret):
+    import hvac
+
+    client = hvac.Client(f"http://127.0.0.1:{server.port}", server.password)
+    with closing(client.adapter):
+        client.secrets.kv.v2.create_or_update_secret(path, secret)

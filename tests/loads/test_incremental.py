@@ -267,25 +267,6 @@ def test_a_changed_key_needs_a_full_refresh(house, system):
     assert feed.attempt().codes == ["DPONE_LOAD_FULL_REFRESH_REQUIRED"]
 
 
-def test_names_stay_text(house, sink):
-    name, column = "Мой 50% 'tab\"le`", 'Ü "x" `y` %s \\ {z}'
-    table = f"Odd Schema{'/' if sink.kind == 'file' else '.'}{name}"
-    quoted = column.replace('"', '""')
-    house.sql(f'CREATE TABLE t AS SELECT 1 AS "{quoted}", 2 AS "select"')
-    source = {"type": "duckdb", "connection_ref": "warehouse", "table": {"name": "t"}}
-    options = {"incremental_column": column}
-    house.define("it", {**source, "options": options}, sink.sink(table, MODES[0], [column]))
-    house.load("it")
-    house.sql('UPDATE t SET "select" = 3')
-    assert house.load("it")["rows_updated"] == 1
-    house.define("back", sink.source(table))
-    house.load("back")
-    assert (list(house.types("raw.back")), house.sql("FROM raw.back")) == (
-        [column, "select"],
-        [(1, 3)],
-    )
-
-
 @pytest.mark.parametrize("kind", ["duckdb", "parquet", "postgres", "clickhouse"])
 def test_two_runs_that_start_together_double_nothing(house, system, kind):
     sink = system(kind, idle=True)

@@ -108,15 +108,6 @@ def test_a_predicate_cannot_leave_its_brackets(house):
     assert house.tables() == ["orders"]
 
 
-def test_an_error_does_not_quote_a_value(house):
-    house.write("data/orders.csv", "id\nCANARY-1\n")
-    house.load("orders")
-    house.define("model", from_sql("select id::int as id from raw.orders"))
-    result = house.run("run", "model")
-    assert result.exit == 1
-    assert "CANARY" not in result.stdout + result.stderr
-
-
 def test_a_binding_set_leads_to_another_entry(house):
     registry = house.read(REGISTRY).replace("dev", "prod").replace("warehouse", "big")
     house.write("platform/connection-registries/prod.yaml", registry)
