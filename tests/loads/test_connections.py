@@ -164,6 +164,16 @@ def test_mysql_does_not_read_far_ahead_of_its_sink(house, system):
         tracemalloc.stop()
 
 
+def test_mysql_gives_every_row_whatever_its_default_limit(house, system):
+    made = system("mysql")
+    house.define("it", made.source(query="SELECT seq FROM seq_1_to_5"))
+    made.sql("SET GLOBAL sql_select_limit = 2")
+    try:
+        assert house.load("it")["rows_read"] == 5
+    finally:
+        made.sql("SET GLOBAL sql_select_limit = DEFAULT")
+
+
 def test_mysql_takes_any_password_and_runs_inside_an_event_loop(house, system, monkeypatch):
     import asyncio
 

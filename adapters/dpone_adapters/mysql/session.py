@@ -119,10 +119,11 @@ def connected(endpoint: Endpoint[ServerConnection]) -> Iterator[MySqlSession]:
             limit = f"max_execution_time = {seconds}000"
             if "MariaDB" in session.value("SELECT version()"):
                 limit = f"max_statement_time = {seconds}"
-            # The server must wait for a slow sink.
+            # The server must wait for a slow sink, and may have a default LIMIT for every SELECT.
             session.execute(
                 f"SET time_zone = '+00:00', net_write_timeout = 86400, {limit}, "
-                f"lock_wait_timeout = {settings.lock_timeout_seconds}"
+                f"lock_wait_timeout = {settings.lock_timeout_seconds}, "
+                f"sql_select_limit = {2**64 - 1}"
             )
             session.execute("START TRANSACTION READ ONLY")
             yield session
