@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from dpone_adapters.sql.analysis import normalised
 from tests.loads.warehouse import from_sql
 from tests.support import DPONE
 
@@ -147,6 +148,12 @@ def test_comments_and_layout_keep_a_cursor_and_a_text_does_not(house, system):
     assert feed.load() == (1, 0, 0)
     define("SELECT id, changed, 'a  b' AS v FROM t", "id > 0")
     assert feed.attempt().codes == ["DPONE_LOAD_FULL_REFRESH_REQUIRED"]
+
+
+@pytest.mark.parametrize("mark", ["!", "M!"])
+def test_a_comment_that_the_engine_runs_is_part_of_the_definition(mark):
+    queries = (f"SELECT * FROM t /*{mark} WHERE id > {least} */" for least in (1, 2))
+    assert len({normalised(query, "mysql") for query in queries}) == 2
 
 
 def test_a_merge_sees_a_change_that_left_the_cursor_or_moved_it_back(house, sink):

@@ -17,6 +17,7 @@ from dpone.domain.errors import Location
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 _WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.TruncateTable, exp.Into)
+_OBEYED = ("!", "M!", "+")
 
 
 def analyse(sql: str, dialect: str, at: Location, declared: tuple[Table, ...] | None) -> QueryFacts:
@@ -68,7 +69,7 @@ def _normal(sql: str, tokens: list[Token]) -> str:
         is_keyword = typed[:1].isalpha() and typed.upper().split() == token.text.upper().split()
         if token.token_type is not TokenType.SEMICOLON:
             pieces.append(" ".join(typed.split()) if is_keyword else typed)
-        pieces += (comment for comment in token.comments if comment.startswith(("!", "+")))
+        pieces += (comment for comment in token.comments if comment.startswith(_OBEYED))
     return " ".join(pieces)
 
 
