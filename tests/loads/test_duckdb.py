@@ -89,3 +89,9 @@ def test_a_short_file_of_another_kind_is_left_alone(house):
     house.write("data/t.csv", "id\n1\n")
     house.define("t", from_file("t.csv"))
     assert (house.json("run", "t").exit, house.read("warehouse.duckdb")) == (1, "notes")
+
+
+def test_a_merge_sees_a_change_that_the_targets_collation_ignores(house):
+    house.sql("CREATE TABLE t (id int, v text COLLATE NOCASE); INSERT INTO t VALUES (1, 'a')")
+    house.define("it", from_sql("SELECT 1 AS id, 'A' AS v"), into("t", "incremental_merge", ["id"]))
+    assert (house.load("it")["rows_updated"], house.sql("FROM t")) == (1, [(1, "A")])

@@ -17,7 +17,7 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import folded
+from dpone.domain.loads.columns import Column, folded
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
@@ -113,6 +113,11 @@ class DuckDbSession(Session):
         # In full, because a schema may have the name of its file.
         catalog, schema = self._place(table)
         return exp.table_(table.name, schema, catalog, quoted=True)
+
+    def comparable(self, value: exp.Expr, column: Column) -> exp.Expr:
+        # Under a column's own collation, such as NOCASE, a changed value would pass for the same.
+        bytewise = exp.Paren(this=exp.Collate(this=value, expression=exp.to_identifier("C", True)))
+        return bytewise if column.native == "VARCHAR" else value
 
     def about(self, table: Table, view: str, columns: str, condition: str = "true") -> list[Any]:
         """Rows of a catalog function, such as `duckdb_columns`, that concern `table`."""
