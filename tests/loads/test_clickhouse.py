@@ -3,6 +3,7 @@
 import pytest
 
 from tests.loads.warehouse import from_sql
+from tests.quality.bench import Bench, odcs
 
 TABLE = "CREATE TABLE t (id Int32, v Int32, twice Int32 MATERIALIZED v * 2) ENGINE = "
 
@@ -82,3 +83,11 @@ def test_a_query_reads_the_database_of_its_connection(house, system, kind):
     house.define("it", made.source(query="SELECT * FROM t"))
     house.load("it")
     assert house.sql("FROM raw.it") == [("shop",)]
+
+
+def test_a_quarantined_row_of_any_bytes_can_be_shown(house, system):
+    bench = Bench(house, system("clickhouse"))
+    bench.gate(odcs("{name: id, required: true}, {name: b}"))
+    bench.run(r"SELECT NULL::int AS id, 'a\xff'::blob AS b")
+    (held,) = house.json("quarantine", "show", "t").json["page"]
+    assert held["values"]["b"] == "a\ufffd"

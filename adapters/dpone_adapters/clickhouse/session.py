@@ -75,7 +75,8 @@ class ClickHouseSession(Session):
     def rows(self, statement: Statement) -> list[tuple[Any, ...]]:
         with translated(self.failure):
             lines = self.client.raw_query(self.sql(statement), fmt="JSONCompactEachRow")
-        return [tuple(json.loads(line)) for line in lines.splitlines()]
+        # A String may hold any bytes.
+        return [tuple(json.loads(line.decode(errors="replace"))) for line in lines.splitlines()]
 
     def execute(self, statement: Statement) -> None:
         with translated(self.failure):
