@@ -14,6 +14,8 @@ from urllib.parse import parse_qsl, urlsplit
 from tests.loads.servers import PASSWORD, Server
 
 _TRANSPORT = ("query", "wait_end", "send_progress", "http_", "enable_http", "client_protocol")
+PROFILE = {}
+"""The user's own settings, which those of a request override."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -45,7 +47,7 @@ class _Handler(BaseHTTPRequestHandler):
             closing(chdb.connect(self.server.folder)) as engine,
             tempfile.NamedTemporaryFile() as data,
         ):
-            for name, value in parameters.items():
+            for name, value in (PROFILE | parameters).items():
                 if name == "database":
                     engine.query(f"USE `{value}`")
                 elif not name.startswith(_TRANSPORT):

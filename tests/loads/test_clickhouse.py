@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.loads.clickhouse_front import PROFILE
 from tests.loads.warehouse import from_sql
 from tests.quality.bench import Bench, odcs
 
@@ -91,3 +92,21 @@ def test_a_quarantined_row_of_any_bytes_can_be_shown(house, system):
     bench.run(r"SELECT NULL::int AS id, 'a\xff'::blob AS b")
     (held,) = house.json("quarantine", "show", "t").json["page"]
     assert held["values"]["b"] == "a\ufffd"
+
+
+def test_a_users_profile_cannot_cut_a_read_short(house, system, monkeypatch):
+    query = "SELECT number AS n FROM numbers(200000)"
+    house.define("it", system("clickhouse-http").source(query=query))
+    monkeypatch.setitem(PROFILE, "limit", 50_000)
+    assert house.load("it")["rows_read"] == 200_000
+    monkeypatch.setitem(PROFILE, "max_result_rows", 50_000)
+    monkeypatch.setitem(PROFILE, "result_overflow_mode", "break")
+    assert house.json("run", "it").codes == ["DPONE_LOAD_SOURCE_FAILED"]
+
+
+def test_a_user_who_may_change_no_setting_is_told_so(house, system, monkeypatch):
+    house.define("it", system("clickhouse-http").source(query="SELECT 1 AS n"))
+    monkeypatch.setitem(PROFILE, "readonly", 1)
+    result = house.json("run", "it")
+    assert result.codes == ["DPONE_CONNECTION_DENIED"]
+    assert "readonly = 2" in result.error["fix"]

@@ -33,6 +33,11 @@ _READING = {
     "output_format_json_quote_64bit_integers": 0,
     "output_format_arrow_string_as_string": 1,
     "output_format_arrow_compression_method": "none",
+    # A user's profile may end a result early, without an error.
+    "limit": 0,
+    "read_overflow_mode": "throw",
+    "result_overflow_mode": "throw",
+    "timeout_overflow_mode": "throw",
 }
 # By default NULL would become 0, and a repeated batch might be dropped or acknowledged early.
 _WRITING = {
@@ -111,6 +116,11 @@ def translated(failure: LoadCode) -> Iterator[None]:
 
 def problem(text: str, failure: LoadCode) -> DponeError:
     _, answered, cause = text.partition("DB::Exception: ")
+    if not answered and (fixed := re.match(r"Setting (\w+) is readonly", text)):
+        return ConnectionCode.DENIED.error(
+            f"ClickHouse does not let this user set `{fixed[1]}`, on which exact values depend.",
+            fix="Give a reading user `readonly = 2` instead of 1, and no constraint on it.",
+        )
     if not answered:
         code = ConnectionCode.DENIED if "SSLError" in text else ConnectionCode.UNAVAILABLE
         return fault(code, "ClickHouse", text)
