@@ -110,3 +110,24 @@ def test_a_user_who_may_change_no_setting_is_told_so(house, system, monkeypatch)
     result = house.json("run", "it")
     assert result.codes == ["DPONE_CONNECTION_DENIED"]
     assert "readonly = 2" in result.error["fix"]
+
+
+def test_a_rebuild_takes_any_type_and_any_key(house, system):
+    made = system("clickhouse")
+    for key, columns in (
+        ("id", "'a' AS id, 1.5 AS v"),
+        ("id", "1 AS id, [1] AS v"),
+        ("n", "2 AS n"),
+    ):
+        house.sql(f"CREATE OR REPLACE TABLE s AS SELECT {columns}")
+        house.define("it", from_sql("FROM s"), made.sink("t", "incremental_merge", [key]))
+        house.load("it", "--full-refresh")
+    assert made.query("SELECT * FROM t") == [{"n": 2}]
+
+
+def test_the_design_of_a_table_is_never_lost(house, clickhouse):
+    clickhouse.sql(TABLE + "MergeTree PARTITION BY v ORDER BY id")
+    house.load("it", "--full-refresh")
+    house.sql("ALTER TABLE s ALTER id TYPE bigint")
+    assert house.json("run", "it").codes == ["DPONE_LOAD_SCHEMA_CHANGE"]
+    assert clickhouse.sql("SELECT partition_key FROM system.tables WHERE name = 't'") == [("v",)]

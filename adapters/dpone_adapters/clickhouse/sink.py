@@ -33,6 +33,11 @@ from dpone_ports.source import Rows
 _RIGHTS = "SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE"
 # The embedded engine's default database lists no UUIDs, but names its tables' folders by them.
 _UUID = "if(empty(uuid), extract(data_paths[1], '([^/]+)/$'), toString(uuid))"
+_QUOTED = r"`(?:[^`\\]|\\.)*`|'(?:[^'\\]|\\.)*'"
+_DESIGN = (
+    r" (DEFAULT|MATERIALIZED|ALIAS|EPHEMERAL|CODEC|COMMENT|TTL|INDEX|PROJECTION|CONSTRAINT"
+    r"|PARTITION|PRIMARY|SAMPLE|ReplacingMergeTree)\b"
+)
 
 
 @attrs.frozen
@@ -42,6 +47,12 @@ class _Facts:
     engine: str
     definition: str
     views: list[str]
+
+    def is_plain(self, staged: "_Facts | None") -> bool:
+        """Whether it is as a load creates one, so that nothing is lost by creating it anew."""
+        settings = self.definition.rpartition(" SETTINGS ")[2]
+        designed = re.search(_DESIGN, re.sub(_QUOTED, "", f"`{self.definition}"))
+        return bool(staged and staged.definition.endswith(f" SETTINGS {settings}") and not designed)
 
 
 class ClickHouseTarget(SqlTarget[ClickHouseSession]):
@@ -126,9 +137,10 @@ class ClickHouseTarget(SqlTarget[ClickHouseSession]):
         return text if self._seen and uuid == self._seen.uuid else None
 
     def publish(self, plan: Plan, changes: Changes, bookmark: str | None) -> tuple[int, int]:
-        if plan.action == "replace" and self._like_target():
+        if plan.action == "replace" and self._replaceable(plan):
             ready, new, updated = self.staging, self.count(), 0
         else:
+            self._require_same_key(plan, changes)
             ready, new, updated = NextVersion(self, plan, changes).build()
         session, name = self.session, self.session.name
         if self._facts(self.table) != self._seen:
@@ -150,10 +162,22 @@ class ClickHouseTarget(SqlTarget[ClickHouseSession]):
             )
         return new, updated
 
-    def _like_target(self) -> bool:
+    def _replaceable(self, plan: Plan) -> bool:
         """Whether the staged table can take the target's place as it is."""
-        staged = self._facts(self.staging)
-        return not self._seen or bool(staged and staged.definition == self._seen.definition)
+        seen, staged = self._seen, self._facts(self.staging)
+        if not seen or (staged and staged.definition == seen.definition):
+            return True
+        # ALTER can change neither a sorting key nor a type that it cannot convert.
+        return plan.rebuild and seen.is_plain(staged)
+
+    def _require_same_key(self, plan: Plan, changes: Changes) -> None:
+        """A wider key needs a new table, which would lack the partitions and the like."""
+        wider = next((each.name for each in changes.altered if each.name in plan.key), None)
+        if wider and self._seen and not self._seen.is_plain(self._facts(self.staging)):
+            raise LoadCode.SCHEMA_CHANGE.error(
+                f"The key `{wider}` has a new type, in a table of your own design.",
+                fix="Create the table again with that type, or convert the key in the source.",
+            )
 
     def _facts(self, table: Table) -> _Facts | None:
         for uuid, comment, engine, query, views in self.session.rows(
