@@ -26,6 +26,7 @@ _CAUSES: dict[str, Code] = {
     "canceling statement due to lock timeout": LoadCode.BUSY,
     "canceling statement due to conflict|deadlock detected": ConnectionCode.UNAVAILABLE,
     "permission denied for": ConnectionCode.DENIED,
+    r"cannot execute .* in a read-only transaction": LoadCode.SOURCE_FAILED,
 }
 
 
@@ -83,5 +84,5 @@ def _problem(text: str) -> DponeError:
         return fault(ConnectionCode.UNAVAILABLE, "PostgreSQL", said[2] if said else text)
     cause = said[2]
     found = (code for pattern, code in _CAUSES.items() if re.match(pattern, cause))
-    code = next(found, LoadCode.SOURCE_FAILED)
-    return fault(code, "PostgreSQL", cause, about_data=code is LoadCode.SOURCE_FAILED)
+    known = next(found, None)
+    return fault(known or LoadCode.SOURCE_FAILED, "PostgreSQL", cause, about_data=not known)

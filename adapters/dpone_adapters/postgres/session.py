@@ -39,6 +39,7 @@ _STATES: dict[tuple[str, ...], Code] = {
     ("55P03",): LoadCode.BUSY,
 }
 _ABOUT_DATA = ("22", "38", "39", "P0")
+_READ_ONLY = "25006"
 _RAISED = "exec_stmt_raise"  # A trigger chooses its own words, and its own SQLSTATE.
 # An error in connecting has no SQLSTATE.
 _REFUSED = (
@@ -132,4 +133,5 @@ def _problem(error: psycopg.Error, failure: LoadCode, reading: bool) -> DponeErr
     system = f"PostgreSQL, in the column `{copied[1]}`" if copied else "PostgreSQL"
     message = details.message_primary or str(error)
     about_data = state.startswith(_ABOUT_DATA) or details.source_function == _RAISED
-    return fault(code, system, message, about_data=about_data or (reading and code is failure))
+    unknown = reading and code is failure and state != _READ_ONLY
+    return fault(code, system, message, about_data=about_data or unknown)
