@@ -221,13 +221,14 @@ def test_parquet_keeps_its_types(house):
     assert "disagree on the type of `a`" in house.json("run", "a").error["message"]
 
 
-def test_a_file_that_changes_after_its_types_are_proved_publishes_nothing(house, monkeypatch):
+@pytest.mark.parametrize("row", ["3,Cy,free,2026-02-02", "3,Cy,1.50,soon"])
+def test_a_file_that_changes_after_its_types_are_proved_publishes_nothing(house, monkeypatch, row):
     assert loaded(house, CLEAN) == ROWS
     proving = file_source.csv_select
 
     def then_appended(*arguments):
         select = proving(*arguments)
-        house.append("data/a.csv", "3,Cy,free,2026-02-02\n")
+        house.append("data/a.csv", f"{row}\n")
         return select
 
     monkeypatch.setattr(file_source, "csv_select", then_appended)
