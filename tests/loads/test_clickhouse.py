@@ -86,6 +86,16 @@ def test_a_query_reads_the_database_of_its_connection(house, system, kind):
     assert house.sql("FROM raw.it") == [("shop",)]
 
 
+def test_a_database_that_is_yet_to_be_made_has_no_quarantine(house, system):
+    made = system("clickhouse")
+    made.ref = "later"
+    house.connect(
+        "later", {**made.entry, "connection": {**made.entry["connection"], "database": "new"}}
+    )
+    Bench(house, made).gate(odcs("{name: id, required: true}"))
+    assert house.json("quarantine", "show", "t").json["page"] == []
+
+
 def test_a_quarantined_row_of_any_bytes_can_be_shown(house, system):
     bench = Bench(house, system("clickhouse"))
     bench.gate(odcs("{name: id, required: true}, {name: b}"))

@@ -160,8 +160,6 @@ def connected(
                 client.set_client_setting(name, value)
             if read_only and client.get_client_setting("readonly") in (None, "0"):
                 client.set_client_setting("readonly", 2)
-            if read_only:  # A load names its tables in full, and may have to create the database.
-                client.database = settings.database or client.database
         yield ClickHouseSession(client, settings, failure)
 
 

@@ -28,6 +28,9 @@ class ClickHouseSource:
     @contextmanager
     def read(self, request: Read) -> Iterator[Rows]:
         with connected(self.endpoint, LoadCode.SOURCE_FAILED, read_only=True) as session:
+            if request.source.query or request.source.options.custom_predicate:
+                # Only a user's SQL names a table without its database, which may not exist yet.
+                session.client.database = session.database
             origin = reads.relation(request.source, session)
             described = session.rows(f"DESCRIBE ({session.sql(reads.everything(origin))})")
             natives = {name: native for name, native, *_ in described}
