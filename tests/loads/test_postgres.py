@@ -247,3 +247,13 @@ def test_a_uuid_arrives_the_same_in_every_sink(house, postgres, sink):
     house.define("it", postgres.source(query=query), sink.sink("copy"))
     house.load("it")
     assert {str(u) for (u,) in sink.rows("copy")} == {known, f"ff{known[2:]}", "None"}
+
+
+def test_a_merge_sees_a_change_that_the_targets_collation_ignores(house, postgres):
+    postgres.sql(
+        "CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+        "CREATE TABLE copy (id int, v text COLLATE nocase); INSERT INTO copy VALUES (1, 'a')",
+    )
+    source = postgres.source(query="SELECT 1 AS id, 'A' AS v")
+    house.define("it", source, postgres.sink("copy", "incremental_merge", ["id"]))
+    assert (house.load("it")["rows_updated"], postgres.rows("copy")) == (1, [(1, "A")])

@@ -20,7 +20,7 @@ from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import Column, folded
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.sql.faults import fault
-from dpone_adapters.sql.session import Session, Statement
+from dpone_adapters.sql.session import Session, Statement, bytewise
 from dpone_adapters.waiting import folder_held, waited_for
 from dpone_ports.endpoint import Endpoint
 
@@ -116,8 +116,7 @@ class DuckDbSession(Session):
 
     def comparable(self, value: exp.Expr, column: Column) -> exp.Expr:
         # Under a column's own collation, such as NOCASE, a changed value would pass for the same.
-        bytewise = exp.Paren(this=exp.Collate(this=value, expression=exp.to_identifier("C", True)))
-        return bytewise if column.native == "VARCHAR" else value
+        return bytewise(value) if column.native == "VARCHAR" else value
 
     def about(self, table: Table, view: str, columns: str, condition: str = "true") -> list[Any]:
         """Rows of a catalog function, such as `duckdb_columns`, that concern `table`."""

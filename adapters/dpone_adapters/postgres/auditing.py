@@ -17,14 +17,11 @@ from dpone_adapters.audit.flavour import Flavour, as_text, call, timed_out
 from dpone_adapters.postgres import types
 from dpone_adapters.postgres.session import PostgresSession, connected
 from dpone_adapters.servers import ServerConnection
+from dpone_adapters.sql.session import bytewise
 from dpone_ports.endpoint import Endpoint
 
 # Testing one run of characters against a set costs about as much as so many states of a regex.
 _STATES_PER_SET = 3
-
-
-def _bytewise(text: exp.Expr) -> exp.Expr:
-    return exp.Paren(this=exp.Collate(this=text, expression=exp.to_identifier("C", quoted=True)))
 
 
 def _spelt_out(text: exp.Expr, runs: Sequence[tuple[str, int]]) -> exp.Expr | None:
@@ -43,7 +40,7 @@ def _spelt_out(text: exp.Expr, runs: Sequence[tuple[str, int]]) -> exp.Expr | No
         start += count
     if len(sets) * _STATES_PER_SET > start:
         return None
-    return exp.Paren(this=exp.and_(_bytewise(text).like(exp.Literal.string(like)), *sets))
+    return exp.Paren(this=exp.and_(bytewise(text).like(exp.Literal.string(like)), *sets))
 
 
 class PostgresFlavour(Flavour[PostgresSession]):
@@ -76,7 +73,7 @@ class PostgresFlavour(Flavour[PostgresSession]):
         plain = self.session.connection.info.parameter_status("server_encoding") == "UTF8"
         if plain and (runs := fixed_runs(regex)) and (quick := _spelt_out(as_text(text), runs)):
             return quick
-        return exp.RegexpLike(this=_bytewise(as_text(text)), expression=exp.Literal.string(regex))
+        return exp.RegexpLike(this=bytewise(as_text(text)), expression=exp.Literal.string(regex))
 
     def median(self, value: exp.Expr) -> exp.Expr:
         order = exp.Order(expressions=[exp.Ordered(this=value)])
@@ -88,15 +85,11 @@ class PostgresFlavour(Flavour[PostgresSession]):
     def is_nan(self, value: exp.Expr, column: Column) -> exp.Expr | None:
         return value.eq("NaN") if column.type.kind in ("float", "decimal") else None
 
-    def groupable(self, value: exp.Expr, column: Column) -> exp.Expr:
-        # Equal texts are equal in any ordinary collation, and this one sorts several times faster.
-        return _bytewise(value) if column.type.kind == "text" else super().groupable(value, column)
-
     def count_where(self, condition: exp.Expr) -> exp.Expr:
         return exp.Filter(this=exp.Count(this=exp.Star()), expression=exp.Where(this=condition))
 
     def one_of(self, value: exp.Expr, few: exp.Select) -> exp.Expr:
-        return _bytewise(as_text(value)).eq(exp.Any(this=exp.Paren(this=call("ARRAY", few))))
+        return bytewise(as_text(value)).eq(exp.Any(this=exp.Paren(this=call("ARRAY", few))))
 
     def is_unique(self, table: Table, columns: Sequence[str]) -> bool:
         # An index does not cover the children that inherit from its table.

@@ -16,7 +16,7 @@ from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql.faults import fault
-from dpone_adapters.sql.session import Session, Statement
+from dpone_adapters.sql.session import Session, Statement, bytewise
 from dpone_adapters.tls import authorities
 from dpone_ports.endpoint import Endpoint
 
@@ -66,6 +66,9 @@ class PostgresSession(Session):
         return f"to_regclass({self.text(self.name(table))})"
 
     def comparable(self, value: exp.Expr, column: Column) -> exp.Expr:
+        # A column's own collation may ignore a change of case, and sorts several times slower.
+        if column.type.kind == "text":
+            return bytewise(value)
         # json, xml and point, among others, have no equality.
         plain = (column.type.item or column.type).kind not in ("json", "other")
         return value if plain else exp.cast(value, "text")

@@ -13,6 +13,10 @@ from dpone.domain.loads.cursors import Value
 Statement = exp.Expr | str
 
 
+def bytewise(text: exp.Expr) -> exp.Expr:
+    return exp.Paren(this=exp.Collate(this=text, expression=exp.to_identifier("C", quoted=True)))
+
+
 class Session(ABC):
     """Its time zone is UTC. Whatever goes wrong is raised as a `DponeError`."""
 
