@@ -17,6 +17,7 @@ from sqlglot import exp
 from urllib3.exceptions import HTTPError
 
 from dpone.domain.authoring.process import Table
+from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode, extra_missing
 from dpone.domain.loads.columns import Column
@@ -56,11 +57,12 @@ _ERRORS: dict[str, Code] = {
     "AUTHENTICATION_FAILED|REQUIRED_PASSWORD": ConnectionCode.DENIED,
     "ACCESS_DENIED|READONLY": ConnectionCode.DENIED,
     "TOO_MANY_SIMULTANEOUS_QUERIES|NETWORK_ERROR|SOCKET_TIMEOUT": ConnectionCode.UNAVAILABLE,
+    "NOT_ENOUGH_SPACE": ProjectCode.FILE_UNAVAILABLE,
 }
 # Any other error may quote a row.
 _ABOUT_NO_ROW = (
     r"UNKNOWN_(?!ELEMENT)|SYNTAX_ERROR|ILLEGAL_(TYPE|AGGREGATION|COLUMN)|AMBIGUOUS_|NO_COMMON_TYPE"
-    r"|NO_SUCH_COLUMN|NOT_AN_AGGREGATE|NUMBER_OF_|ALTER_OF_|MEMORY_LIMIT|NOT_ENOUGH_SPACE"
+    r"|NO_SUCH_COLUMN|NOT_AN_AGGREGATE|NUMBER_OF_|ALTER_OF_|MEMORY_LIMIT"
     r"|TOO_MANY_PARTS|CANNOT_(OPEN|WRITE)|TABLE_|QUERY_"
 )
 _NATIVE_PORTS = (9000, 9440)
@@ -126,6 +128,8 @@ def problem(text: str, failure: LoadCode) -> DponeError:
         return fault(code, "ClickHouse", text)
     # Its name comes last. What comes before may hold any word, in a value or in the query.
     *_, name = ["", *re.findall(r"\. \(([A-Z][A-Z_\d]+)\)", cause)]
+    if name == "CANNOT_READ_ALL_DATA" and ": While checking access for disk " in cause:
+        return fault(ProjectCode.FILE_UNAVAILABLE, "ClickHouse", "It cannot write to its disk")
     known = next((code for names, code in _ERRORS.items() if re.match(names, name)), None)
     cause = re.split(r"[.:]? [Ii]n scope |: while executing | \(version ", cause)[0]
     if known or re.match(_ABOUT_NO_ROW, name):
