@@ -167,9 +167,9 @@ def growing(factor):
 
 
 def require_told_of_space(life):
-    messages = require_clear(life)
+    require_clear(life)
     assert life.exit > 0
-    assert any("space" in message.lower() for message in messages), messages
+    assert "free space" in life.stdout
 
 
 class TestFullDisk:

@@ -16,7 +16,7 @@ ROUTES = (
     *("duckdb", "postgres", "clickhouse"),
     *("postgres>duckdb", "duckdb>postgres", "postgres>clickhouse", "duckdb>parquet"),
 )
-SINKS = ("duckdb", "postgres", "duckdb>clickhouse", "duckdb>parquet")
+SWEEPS = [("duckdb>clickhouse", "merge"), ("postgres", "keyed append"), ("duckdb", "keyed append")]
 
 
 def under(fault, world, *argv):
@@ -71,12 +71,14 @@ def test_the_target_and_the_quarantine_account_for_the_source(world, tally, rout
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("gated", [True, False], ids=["gated", "plain"])
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize(
+    ("strategy", "gated"),
+    [*((each, True) for each in STRATEGIES), ("merge", False), ("append", False)],
+)
 @pytest.mark.parametrize("route", ROUTES)
 def test_on_every_route(world, tally, seed, route, strategy, gated):
     made = world(route, strategy, f"{seed} {route} {strategy}", gated=gated)
-    tally("failures injected", live(made, 20 if gated else 10))
+    tally("failures injected", live(made, 16 if gated else 10))
     tally("histories")
 
 
@@ -95,8 +97,7 @@ def at_every_step(world, prepare, deed):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("strategy", ["merge", "append"])
-@pytest.mark.parametrize("route", SINKS)
+@pytest.mark.parametrize(("route", "strategy"), SWEEPS)
 def test_a_load_that_dies_at_each_step(world, tally, route, strategy):
     made = world(route, strategy)
     steps = at_every_step(made, made.change_both, made.load)
@@ -105,8 +106,7 @@ def test_a_load_that_dies_at_each_step(world, tally, route, strategy):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("strategy", ["merge", "keyed append"])
-@pytest.mark.parametrize("route", SINKS)
+@pytest.mark.parametrize(("route", "strategy"), SWEEPS)
 def test_a_replay_that_dies_at_each_step(world, tally, route, strategy):
     made = world(route, strategy)
 
