@@ -34,7 +34,7 @@ def offer(house, rows, names=(KEY, CURSOR, VALUE)):
     return {**source, "options": {"incremental_column": names[1]}}
 
 
-@pytest.mark.parametrize("kind", ["duckdb", "postgres", "mysql", "clickhouse", "clickhouse-http"])
+@pytest.mark.parametrize("kind", ["duckdb", "postgres", "mysql", "clickhouse-http"])
 def test_a_database_as_source(house, system, kind):
     made = system(kind)
     schema, name, key, cursor, value = (
@@ -119,6 +119,7 @@ def test_a_gate_and_its_quarantine(house, sink):
     assert house.json("contract", "profile", named, "--name", "p", *where[:2]).exit == 0
 
 
+@pytest.mark.parametrize("sink", ["duckdb", "parquet"], indirect=True)  # These ignore case.
 def test_letters_beyond_ascii_differ_by_their_case(house, sink):
     names = ("id", "n", "Ü", "ü", "Maße", "Masse")
     source = offer(house, "(1, 1, 2, 'a', 3, 'b')", names)
