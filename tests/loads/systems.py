@@ -50,7 +50,7 @@ class System:
     def leftovers(self, root):
         """What a load staged and did not remove."""
         if self.kind == "file":
-            return list(Path(root).rglob(".dpone-*"))
+            return [each for each in Path(root).rglob(".dpone-*") if each.name != ".dpone-cache"]
         tables = self.sql("SELECT table_name FROM information_schema.tables")
         lasting = ("_dpone_bookmarks", "_dpone_seen_")
         return [n for (n,) in tables if n.startswith("_dpone") and not n.startswith(lasting)]
