@@ -13,6 +13,7 @@ from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.lock import PosixLock
 from dpone_adapters.posix.release_store import PosixReleaseStore
 from dpone_adapters.posix.root import PosixRoot
+from dpone_adapters.posix.scratch import scratch_folder
 from dpone_ports.conformance.baseline_store import BaselineStoreContract
 from dpone_ports.conformance.filesystem import FileSystemContract
 from dpone_ports.conformance.lock import LockContract
@@ -105,3 +106,12 @@ class TestReleaseStore(ReleaseStoreContract):
     @pytest.fixture(params=["", ".dpone-cache"])
     def store(self, root, request):
         return PosixReleaseStore(root, request.param, "the store")
+
+
+def test_a_scratch_folder_removes_the_abandoned_ones_and_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (tmp_path / "dpone-scratch-killed" / "rows").mkdir(parents=True)
+    (theirs := tmp_path / "theirs").mkdir()
+    with scratch_folder() as first, scratch_folder() as second:
+        assert set(map(str, tmp_path.iterdir())) == {first, second, str(theirs)}
+    assert list(tmp_path.iterdir()) == [theirs]

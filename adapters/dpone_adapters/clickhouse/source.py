@@ -1,6 +1,5 @@
 """Reads a table or a query of ClickHouse."""
 
-import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import DataType
 from dpone_adapters.clickhouse import ClickHouseConnection, types
 from dpone_adapters.clickhouse.session import ClickHouseSession, connected, problem, translated
+from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql import reads
 from dpone_ports import arrow
 from dpone_ports.batches import inexact
@@ -83,7 +83,7 @@ def _stream(session: ClickHouseSession, sql: str) -> Iterator[Any]:
                 raise problem(rest.decode(errors="replace"), session.failure)
         return
     # The embedded client would hold all of an Arrow result in memory.
-    with tempfile.TemporaryDirectory(prefix="dpone-") as folder:
+    with scratch_folder() as folder:
         file = Path(folder, "rows")
         session.client.raw_query(f"{sql} INTO OUTFILE {session.text(str(file))}", fmt="ArrowStream")
         with pa.OSFile(str(file)) as stream:

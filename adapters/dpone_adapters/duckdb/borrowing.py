@@ -1,6 +1,5 @@
 """Audits any source by reading its tables in DuckDB: files in place, and the rest as a copy."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
@@ -20,6 +19,7 @@ from dpone_adapters.duckdb.auditing import DuckDbFlavour
 from dpone_adapters.duckdb.session import in_memory
 from dpone_adapters.duckdb.sink import DuckDbTarget
 from dpone_adapters.duckdb.source import InEngine
+from dpone_adapters.posix.scratch import scratch_folder
 from dpone_ports.source import Read, Rows, Source
 
 
@@ -86,7 +86,7 @@ class _Auditor(SqlAuditor):
 def borrowing(source: Source, side: Callable[[Table], process.Source]) -> Iterator[SqlAuditor]:
     """`side` says how a process would read a table of `source`."""
     with ExitStack() as stack:
-        spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="dpone-"))
+        spill = stack.enter_context(scratch_folder())
         session = stack.enter_context(in_memory(LoadCode.SOURCE_FAILED))
         session.execute(f"SET temp_directory = {session.text(spill)}")
         yield _Auditor(_Borrowing(session, source, side, stack))

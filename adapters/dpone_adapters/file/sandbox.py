@@ -1,6 +1,5 @@
 """A temporary folder with a test's fixtures and a DuckDB file."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from dpone_adapters.duckdb.sink import DuckDbSink
 from dpone_adapters.duckdb.source import DuckDbSource
 from dpone_adapters.file import FileConnection, FileOptions
 from dpone_adapters.file.source import FORMATS, FileSource
+from dpone_adapters.posix.scratch import scratch_folder
 from dpone_ports.endpoint import Endpoint
 
 
@@ -41,7 +41,7 @@ class FolderSandbox:
 
 @contextmanager
 def sandbox() -> Iterator[FolderSandbox]:
-    with tempfile.TemporaryDirectory(prefix="dpone-") as folder:
+    with scratch_folder() as folder:
         made = FolderSandbox(Path(folder))
         with writing(made.sink.endpoint):  # Held open, or each step would start DuckDB anew.
             yield made

@@ -1,6 +1,5 @@
 """Reads files through DuckDB."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from dpone_adapters.file import FileConnection, FileOptions
 from dpone_adapters.file.csv_rows import csv_select
 from dpone_adapters.file.files import DataFile, listed, matching, unchanging
 from dpone_adapters.file.jsonl_rows import jsonl_select
+from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql.reads import aliased
 from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Read, Rows
@@ -39,7 +39,7 @@ class FileSource:
         files = matching(self.endpoint, table)
         with (
             unchanging(files),
-            tempfile.TemporaryDirectory(prefix="dpone-") as scratch,
+            scratch_folder() as scratch,
             in_memory(LoadCode.SOURCE_FAILED) as session,
         ):
             with translated(session.failure):
