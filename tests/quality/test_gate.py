@@ -380,6 +380,12 @@ class TestReplay:
         assert [code for _, code in bench.system.rows("t", "id, code")] == codes
         assert self.replay(bench) == (0, 0, outcome[2])
 
+    def test_it_keeps_every_row_of_a_full_refresh(self, bench):
+        bench.gate(CONTRACT)
+        bench.run(rows("1, 'a', 1, 1", "2, 'b', 1, 1", "3, 'c', -1, 1"))
+        bench.gate(odcs("{name: id}"))
+        assert (self.replay(bench), bench.ids()) == ((1, 0, 0), [1, 2, 3])
+
     def test_it_finishes_one_that_died_before_it_released_its_rows(self, bench):
         bench.gate(CONTRACT, "quarantine", *MERGE)
         bench.run(rows("1, 'a', 1, 1", "2, 'b', -1, 1"))

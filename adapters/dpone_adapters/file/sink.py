@@ -32,11 +32,19 @@ class ParquetTarget(DuckDbTarget):
 
     def __init__(self, session: DuckDbSession, file: Path, *, whole: bool) -> None:
         super().__init__(session, Table(file.stem))
-        self._file = file
+        self._file, self._partial = file, file.exists() and not whole
+        self._rows = f"FROM read_parquet({listed([file], session)}, hive_partitioning = false)"
         if file.exists():
-            rows = f"FROM read_parquet({listed([file], session)}, hive_partitioning = false)"
             create = f"CREATE TABLE IF NOT EXISTS {session.name(self.table)}"
-            session.execute(f"{create} AS {rows}{'' if whole else ' LIMIT 1'}")
+            session.execute(f"{create} AS {self._rows}{'' if whole else ' LIMIT 1'}")
+
+    def create(self, table: Table, columns: Sequence[Column], plan: Plan) -> None:
+        # The plan decides, and not the strategy: a replay adds to what a full refresh wrote.
+        if self._partial and plan.action != "replace":
+            name = self.session.name(self.table)
+            self.session.execute(f"CREATE OR REPLACE TABLE {name} AS {self._rows}")
+            self._partial = False
+        super().create(table, columns, plan)
 
     def beside(self, table: Table, *, lasting: bool = True) -> DuckDbTarget:
         if not lasting:
