@@ -1,7 +1,7 @@
 """Reads a table or a query of a DuckDB file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 
 import attrs
 import pyarrow as pa
@@ -41,7 +41,13 @@ class DuckDbSource:
                     source.table, "duckdb_constraints", "constraint_column_names", primary
                 )
                 rows = attrs.evolve(rows, key=tuple(keys[0][0]) if keys else ())
-            yield rows
+            try:
+                yield rows
+            finally:
+                # A reader that a failed load left half-way would keep the file open and locked.
+                if isinstance(rows.batches, Generator):
+                    with suppress(ValueError):  # A sink's thread is still in it.
+                        rows.batches.close()
 
 
 def rows_of(
