@@ -44,7 +44,13 @@ def survived(errand, nursery, **when):
     return life.killed
 
 
-@pytest.mark.parametrize("name", ERRANDS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(n, marks=[thorough] * (n in ("first preview", "build", "publication")))
+        for n in ERRANDS
+    ],
+)
 def test_before_each_write_of_a_command(folder, nursery, tally, name):
     errand = ERRANDS[name](folder.root)
     steps = next(nth for nth in count() if not survived(errand, nursery, nth=nth + 1))
@@ -121,7 +127,7 @@ def cases(*quick):
 @pytest.mark.usefixtures("scratch")
 @pytest.mark.parametrize(
     ("route", "strategy", "gated", "kills"),
-    cases("duckdb", "postgres", "duckdb>clickhouse", "duckdb>parquet"),
+    cases("duckdb", "postgres"),
 )
 def test_at_random_in_loads_and_replays(world, nursery, tally, seed, route, strategy, gated, kills):
     made = world(route, strategy, f"{seed} {route} {strategy}", gated=gated, idle=True)

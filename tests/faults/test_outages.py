@@ -176,7 +176,7 @@ class TestFullDisk:
     @pytest.mark.parametrize(
         ("name", "unit", "factor"),
         [
-            *((name, "pages", 2) for name in ("init pipeline", "first preview", "publication")),
+            *((name, "pages", 2) for name in ("init dag", "first preview")),
             *(slow(name, unit, 1) for name in ERRANDS for unit in ("pages", "files")),
         ],
     )

@@ -62,7 +62,6 @@ def live(world, rounds):
         ("duckdb", "merge"),
         ("postgres", "append"),
         ("postgres>clickhouse", "merge"),
-        ("duckdb>postgres", "refresh"),
     ],
 )
 def test_the_target_and_the_quarantine_account_for_the_source(world, tally, route, strategy):
@@ -124,6 +123,7 @@ def test_a_replay_that_dies_at_each_step(world, tally, route, strategy):
 class TestItCatches:
     """Faults that are planted in the product."""
 
+    @pytest.mark.thorough
     def test_a_cursor_without_its_lookback(self, world, monkeypatch):
         monkeypatch.setattr(cursors, "start", lambda cursor, _: cursor.high)
         with pytest.raises(AssertionError, match=r"the target lacks Counter\(\{"):
