@@ -123,9 +123,6 @@ class Flavour(ABC, Generic[S]):
     def contains(self, text: exp.Expr, part: str) -> exp.Expr:
         return exp.StrPosition(this=text, substr=exp.Literal.string(part)) > 0
 
-    def groupable(self, value: exp.Expr, column: Column) -> exp.Expr:
-        return self.session.comparable(value, column)
-
     def not_replaced(self, staging: exp.Table, key: Sequence[str]) -> exp.Expr:
         """Whether no staged row has the key of the row `old`."""
         match = exp.select("1").from_(staging.as_("new", quoted=True)).where(writes.same_key(key))
@@ -138,7 +135,7 @@ class Flavour(ABC, Generic[S]):
         self, select: exp.Select, value: exp.Expr, column: Column, seconds: int
     ) -> exp.Expr:
         """Of `value`, among the rows of `select`."""
-        return exp.Count(this=exp.Distinct(expressions=[self.groupable(value, column)]))
+        return exp.Count(this=exp.Distinct(expressions=[self.session.comparable(value, column)]))
 
     def surplus(
         self, select: exp.Select, key: Sequence[tuple[exp.Expr, Column]], seconds: int
@@ -147,7 +144,7 @@ class Flavour(ABC, Generic[S]):
         if len(key) == 1:
             distinct = self.distinct_count(select, *key[0], seconds)
             return select.select(exp.Count(this=exp.Star()) - distinct)
-        grouped = (self.groupable(*part) for part in key)
+        grouped = (self.session.comparable(*part) for part in key)
         groups = select.select(exp.Count(this=exp.Star()).as_("n")).group_by(*grouped)
         repeated = groups.having(exp.Count(this=exp.Star()) > 1)
         return exp.select(exp.Sum(this=exp.column("n") - 1)).from_(aliased(repeated, "repeated"))

@@ -60,7 +60,7 @@ def labelled(
             found = blame(check, scene, f"_dpone_j{n}")
             broken[check.id] = computed(f"_dpone_b{n}", found.condition, found.joins).eq(1)
     doomed, contests, taken = list(broken.values()), dict[str, Contest](), dict[str, exp.Expr]()
-    groupable = scene.flavour.groupable
+    comparable = scene.flavour.session.comparable
     for n, check in enumerate(checks):
         if not isinstance(check.test, rules.Duplicate):
             continue
@@ -76,8 +76,8 @@ def labelled(
                 found = found_in(scene.published, same, same, scene, f"_dpone_i{n}")
                 order.append(-computed(f"_dpone_s{n}", found.condition, found.joins))
         if not counting:
-            order += (groupable(reads.column(c.name), c) for c in columns if c not in key)
-        shared = [groupable(reads.column(c.name), c) for c in key]
+            order += (comparable(reads.column(c.name), c) for c in columns if c not in key)
+        shared = [comparable(reads.column(c.name), c) for c in key]
         contests[check.id] = Contest(entered, shared, order)
 
     rows: exp.Expr = reads.aliased(inner, "flagged")
