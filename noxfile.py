@@ -84,6 +84,7 @@ def generate(session: nox.Session) -> None:
     install(session)
     session.run("python", "contracts/generate.py")
     session.run("python", "docs/generate.py")
+    session.run("python", "-m", "benchmarks.figures")
 
 
 @nox.session

@@ -5,6 +5,7 @@ import pkgutil
 import sys
 
 import benchmarks
+from benchmarks import figures
 
 modules = {
     found.name: importlib.import_module(f"benchmarks.{found.name}")
@@ -17,3 +18,4 @@ if unknown := set(sys.argv[1:]) - runnable.keys():
 for name in sys.argv[1:] or runnable:
     print(f"\n## {name}\n", flush=True)
     runnable[name]()
+figures.write()

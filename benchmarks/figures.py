@@ -38,6 +38,11 @@ def generated() -> dict[Path, str]:
     return {PAGE: page, CHART: _chart(kept["comparisons"])}
 
 
+def write() -> None:
+    for path, text in generated().items():
+        path.write_text(text)
+
+
 def _kept() -> dict:
     return json.loads(FIGURES.read_text())
 
@@ -95,3 +100,7 @@ def _chart(comparisons: dict) -> str:
         + "\n".join(marks)
         + "\n</svg>\n"
     )
+
+
+if __name__ == "__main__":
+    write()

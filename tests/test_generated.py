@@ -5,11 +5,12 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
+from benchmarks import figures
 from contracts import generate as schemas
 from docs import generate as pages
 
 
-@pytest.mark.parametrize("generator", [schemas, pages], ids=["contracts", "docs"])
+@pytest.mark.parametrize("generator", [schemas, pages, figures], ids=["contracts", "docs", "speed"])
 def test_generated_files_are_current(generator):
     stale = [path.name for path, text in generator.generated().items() if path.read_text() != text]
     assert not stale, "run `nox -s generate`"
