@@ -2,7 +2,16 @@
 
 from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
-from dpone.domain.loads.columns import TEXT, Column, DataType, Kind, require_columns, widened
+from dpone.domain.errors import Problems
+from dpone.domain.loads.columns import (
+    TEXT,
+    Column,
+    DataType,
+    Kind,
+    folded,
+    require_columns,
+    widened,
+)
 from dpone.domain.loads.cursors import Activity, Value
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
@@ -21,6 +30,7 @@ __all__ = [
     "KeyFaults",
     "Kind",
     "Plan",
+    "Problems",
     "Read",
     "Rows",
     "Sink",
@@ -31,6 +41,7 @@ __all__ = [
     "Value",
     "arrow",
     "batches",
+    "folded",
     "process",
     "require_columns",
     "widened",

@@ -8,9 +8,10 @@ from dpone_adapters.audit.flavour import Flavour, Relation, among, as_text, call
 from dpone_adapters.audit.planner import SqlSubject
 from dpone_adapters.posix.access import require_writable
 from dpone_adapters.posix.root import unavailable
+from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql import comments, reads, writes
 from dpone_adapters.sql.faults import fault
-from dpone_adapters.sql.session import Session, Statement
+from dpone_adapters.sql.session import Session, Statement, bytewise
 from dpone_adapters.sql.target import SqlTarget
 from dpone_adapters.sql.transactional import TransactionalTarget
 from dpone_adapters.tls import authorities
@@ -29,6 +30,7 @@ __all__ = [
     "among",
     "as_text",
     "authorities",
+    "bytewise",
     "call",
     "comments",
     "fault",
@@ -36,6 +38,7 @@ __all__ = [
     "folder_held",
     "reads",
     "require_writable",
+    "scratch_folder",
     "streams",
     "timed_out",
     "unavailable",
