@@ -100,12 +100,12 @@ class Bench:
         )
 
     def edit(self) -> None:
-        """Change a tenth of the rows, spread over the whole table."""
+        """Change a tenth of the rows, spread over the whole table, to later than any row."""
         self.edits += 1
         self.sql(
             "source",
             "UPDATE events SET quantity = quantity + 1, updated_at = updated_at + "
-            f"interval '{40 * self.edits} days' WHERE id % 10 = {self.edits}",
+            f"interval '{400 * self.edits} days' WHERE id % 10 = {self.edits}",
             "VACUUM events",
             "CHECKPOINT",
         )
@@ -279,8 +279,8 @@ def memory(bench: Bench) -> None:
             bench.edit()
         found = bench.ours(sink, "merged")
         bench.require_equal(sink, "merged")
-        rows.append([f"{sink}, {load}", f"{found.seconds:.1f} s", f"{found.megabytes:,.0f} MB"])
-    table("memory", [f"{10 * ROWS:,} rows into", "Time", "Peak memory"], rows)
+        rows.append([f"{sink}, {load}", f"{found.megabytes:,.0f} MB"])
+    table("memory", [f"{10 * ROWS:,} rows into", "Peak memory"], rows)
 
 
 def main(parts: Sequence[str] = PARTS) -> None:

@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from tests.authoring.platform import Platform
+from tests.authoring.platform import COMPONENT, Platform
 from tests.faults.capped import capped
 from tests.faults.corpus import CONTRACT, planted
 from tests.support import pipeline
@@ -136,6 +136,7 @@ def test_edges(flat):
     [
         ("ls -s id:" + "a" * 1_000_000, "256"),
         ("ls --max-selected 1", "LIMIT_EXCEEDED"),
+        ("contract profile t --connection warehouse --rows 1000000000", "1000000"),
         ("results list --limit 1000000000", "1,000"),
     ],
     ids=lambda value: value[:16],
@@ -172,3 +173,38 @@ def test_too_much_in_a_recipe(flat, kind, old, new, words):
 def test_a_huge_artifact(flat, kind):
     huge(flat, Platform(flat).path(kind))
     refused(flat, "recipe validate", "LIMIT_EXCEEDED")
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"), [("catalog", "more than 1,000"), ("recipe", "more than 32")]
+)
+def test_too_many_pins(flat, kind, words):
+    platform = Platform(flat)
+    pin = platform.pin("component", "cN@1.0.0").replace("component.yaml", "cN.yaml")
+    pins = many(5_000, f"{{kind: component, {pin}}}" if kind == "catalog" else f"{{{pin}}}")
+    key = "artifacts: [" if kind == "catalog" else "components: ["
+    flat.edit(platform.path(kind), key, f"{key}{pins}, ")
+    platform.use("a")
+    refused(flat, "recipe validate" if kind == "catalog" else "check .", words)
+
+
+def test_a_closure_of_large_components(flat):
+    platform, pins = Platform(flat), []
+    for n in range(31):
+        text = COMPONENT.replace("id: copy", f"id: c{n}")
+        flat.write(platform.path(f"c{n}"), text + "#" * 1_000_000)
+        pins.append(f"{{{platform.pin(f'c{n}', f'c{n}@1.0.0')}}}, ")
+    flat.edit(platform.path("recipe"), "components: [", f"components: [{''.join(pins)}")
+    flat.append("dpone.yaml", "limits: {input_bytes: 100000000}\n")
+    platform.use("a")
+    refused(flat, "check .", "closure")
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [("airflow preview .", "takes 500"), ("run . --sample 1 --target temporary", "at most 10 ")],
+)
+def test_too_many_selected(flat, command, words):
+    for n in range(600):
+        flat.add(f"w{n}")
+    refused(flat, command, words)
