@@ -196,7 +196,8 @@ class Bench:
     def _embedded(self, sink: str, place: str, query: str) -> list[str]:
         # In a process of its own: a child's peak memory starts from its parent's.
         code = {
-            "duckdb": "import duckdb; print(*duckdb.connect({!r}).sql({!r}).fetchall()[0])",
+            "duckdb": "import duckdb; c = duckdb.connect({!r}); "
+            "c.sql('SET enable_progress_bar = 0'); print(*c.sql({!r}).fetchall()[0])",
             "clickhouse": "import chdb; print(chdb.connect({!r}).query({!r}, 'TSV'))",
         }[sink].format(place, query)
         return subprocess.check_output(
