@@ -53,5 +53,6 @@ class QueryMemo:
 
 
 def _seal(body: bytes) -> bytes:
-    code = (Path(__file__).with_name(name).read_bytes() for name in ("analysis.py", "memo.py"))
+    # The whole package, so that moving a step of the analysis cannot leave it out.
+    code = (file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
     return digest(b"\0".join((version("sqlglot").encode(), *code, body))).encode()
