@@ -18,7 +18,7 @@ from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
 from dpone.domain.results.alerts import Alert
 from dpone_ports import arrow, batches
 from dpone_ports.sink import Sink, Target
-from dpone_ports.source import Read, Rows, Source
+from dpone_ports.source import Read, Rows, Source, WrongGuessError
 
 __all__ = [
     "TEXT",
@@ -39,6 +39,7 @@ __all__ = [
     "Target",
     "TargetState",
     "Value",
+    "WrongGuessError",
     "arrow",
     "batches",
     "folded",

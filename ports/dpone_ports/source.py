@@ -21,6 +21,9 @@ class Read:
     With `since`, only rows whose `incremental_column` is at least that, or NULL. `expected` has the
     types of the target's columns, for a source that has none of its own. `declared` has those that
     a contract implies, by case-folded name, for a column whose values cannot show its type.
+
+    A source that `may_guess` can take its types from its first rows, and test the others as they
+    are read. If one differs, it raises `WrongGuessError`.
     """
 
     source: process.Source
@@ -28,9 +31,14 @@ class Read:
     limit: int | None = None
     expected: Mapping[str, DataType] = attrs.field(factory=dict)
     declared: Mapping[str, DataType] = attrs.field(factory=dict)
+    may_guess: bool = False
 
     def stated(self, column: str) -> DataType | None:
         return self.expected.get(column) or self.declared.get(column.casefold())
+
+
+class WrongGuessError(Exception):
+    """Asks for the read to begin again, without `may_guess`."""
 
 
 @attrs.frozen

@@ -42,6 +42,13 @@ class Layout:
         return names_of([fields[0].lstrip("\ufeff").strip('"'), *fields[1:]]) == self.names
 
 
+def _only_delimiter(line: str) -> str | None:
+    """That of a plain header, which saves trying each on the rows."""
+    marks = [mark for mark in DELIMITERS if mark in line]
+    plain = len(marks) == 1 and '"' not in line and filled(line.split(marks[0]))
+    return marks[0] if plain else None
+
+
 @attrs.frozen
 class CsvFile:
     file: DataFile
@@ -53,9 +60,11 @@ class CsvFile:
 
     def layout(self) -> Layout:
         skip, declared = self.options.skip_rows, self.options.delimiter
-        first = next(islice(self._lines(), skip, None), "").rstrip("\r\n").strip('"')
+        top = next(islice(self._lines(), skip, None), "")
+        first = top.rstrip("\r\n").strip('"')
         if len(first) == 5 and first.startswith("sep="):  # Excel's way to name the delimiter.
             skip, declared = skip + 1, declared or first[-1]
+        declared = declared or _only_delimiter(top)
         delimiter = declared.replace("\\t", "\t") if declared else self._delimiter(skip)
         head = list(islice(self._records(delimiter, skip, strict=False), _HEAD))
         require_header(self.file, head, delimiter, self.options)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import attrs
@@ -15,6 +16,7 @@ from dpone_adapters.file.files import LONGEST_ROW, DataFile, listed
 from dpone_ports.source import Read
 
 _UNNAMED = "_dpone_unnamed_"
+_TELLING_NAMES = 4
 _SPACES = " \t\N{NO-BREAK SPACE}"
 _AROUND = _SPACES + '"\ufeff'
 
@@ -89,9 +91,10 @@ class _Reader:
                 for each, name in zip(columns, layout.names, strict=True)
                 if name
             )
-            doubts.append(" AND ".join(again))
+            doubts.append(" AND ".join(islice(again, _TELLING_NAMES)))
         if self.options.skip_footer is None:
-            doubts.append(f"{columns[0]} IN ({', '.join(map(text, TOTALS))})")
+            totals = ", ".join(map(text, TOTALS))
+            doubts.append(f"{columns[0]} >= {text(min(TOTALS))} AND {columns[0]} IN ({totals})")
         if self.options.null_values:  # A row of these alone is not blank.
             doubts.append(" AND ".join(f"{column} IS NULL" for column in columns))
         return (

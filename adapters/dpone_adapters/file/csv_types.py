@@ -46,14 +46,14 @@ class Typing:
         names = [spelling[folded] for folded in dict.fromkeys(order)]
         require_columns(options.text_columns, names, "text_columns")
         values = {each: self._present(each, options.null_values) for each in names}
-        inference = Inference(self.session, relation, values, padding=" *")
+        inference = Inference(self.session, relation, values, self.request.may_guess, " *")
         likely = inference.likely({each: self._spellings(each) for each in names}, spelt.GAPS)
         if any(some[:1] == [spelt.COMMA] for some in likely.values()):
             self.commas_likely = True
         fits = inference.best(likely, self._rivals)
         if unfit := {n: some for n, some in likely.items() if some and fits[n] == []}:
             self._require_no_gaps(inference, unfit)
-        columns = (f"{self._value(n, values[n], fits[n])} AS {name(n)}" for n in names)
+        columns = (f"{self._value(n, inference, fits[n])} AS {name(n)}" for n in names)
         return f"SELECT {', '.join(columns)} FROM {relation}"
 
     def _present(self, column: str, absent: Sequence[str]) -> str:
@@ -104,7 +104,7 @@ class Typing:
         rival = rivals.get(likely[0]) if likely else None
         return [rival] if rival and rival in likely else []
 
-    def _value(self, column: str, text: str, fits: list[Fit] | None) -> str:
+    def _value(self, column: str, inference: Inference, fits: list[Fit] | None) -> str:
         expected, as_it_is = self.request.expected.get(column), self.session.name(column)
         if fits is None:
             stated = self.request.stated(column)
@@ -113,7 +113,11 @@ class Typing:
             self._refuse_stray(column)
             return as_it_is
         self._require_one_reading(column, fits)
-        return as_it_is if self._is_code(column, fits[0]) else fits[0].of(text, expected)
+        return (
+            as_it_is
+            if self._is_code(column, fits[0])
+            else inference.read(column, fits[0], expected)
+        )
 
     def _is_code(self, column: str, fit: Fit) -> bool:
         """Without a fraction, digits are as likely a long id, an address or a telephone number."""

@@ -14,7 +14,7 @@ import attrs
 
 from dpone.domain import wording
 from dpone.domain.authoring.process import Table
-from dpone.domain.errors import DponeError, Location, Problems
+from dpone.domain.errors import DponeError, Location
 from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.file import FileConnection
 from dpone_adapters.sql.session import Session
@@ -98,18 +98,23 @@ def matching(endpoint: Endpoint[FileConnection], table: Table) -> list[DataFile]
 
 @contextmanager
 def unchanging(files: Sequence[DataFile]) -> Iterator[None]:
-    """Types are proved in one scan and rows are read in another, which must see the same bytes."""
+    """Types may be proved in one scan and rows read in another, which must see the same bytes."""
     before = list(map(_stamp, files))
-    faults = Problems()
-    with faults.gathered():  # A change is the likelier cause of one.
+    try:
         yield
-    for file, stamp in zip(files, before, strict=True):
+    except Exception:
+        _require_same(files, before)  # A change is the likelier cause.
+        raise
+    _require_same(files, before)
+
+
+def _require_same(files: Sequence[DataFile], stamps: Sequence[object]) -> None:
+    for file, stamp in zip(files, stamps, strict=True):
         if _stamp(file) != stamp:
             raise file.invalid(
                 "This file changed while it was read, so nothing was published.",
                 fix="Load it again once it is complete. Write files elsewhere, then move them in.",
             )
-    faults.raise_any()
 
 
 def _stamp(file: DataFile) -> tuple[int, int, int] | None:

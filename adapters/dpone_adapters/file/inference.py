@@ -2,35 +2,38 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import attrs
 
 from dpone.domain.loads.columns import DataType
 from dpone_adapters.duckdb import types
 from dpone_adapters.duckdb.session import DuckDbSession
-from dpone_adapters.file.spellings import INTEGER, ON_REQUEST, Spelling
+from dpone_adapters.file.spellings import GAPS, INTEGER, ON_REQUEST, PLAIN, Spelling, decimal_up_to
 
 _HEAD = 200
 _DIGITS = (18, 38)
+# More digits than this after a point are a float's, and a later row is likely to have more still.
+_STEADY_SCALE = 9
 
 
 @attrs.frozen
 class Fit:
-    """A spelling that a whole column has. A decimal has up to `whole` digits, then `scale`."""
+    """A spelling that a whole column has. A decimal has up to `whole` digits, then `scale`.
+
+    One that is `guessed` is known only of the first rows.
+    """
 
     spelling: Spelling
     whole: int = 0
     scale: int = 0
+    guessed: bool = False
 
-    def of(self, value: str, expected: DataType | None) -> str:
-        read = self.spelling.of(value)
-        if self.spelling.kind != "decimal":
-            return read
+    def decimal(self, expected: DataType | None) -> tuple[int, int]:
         sizes = [(size, self.scale) for size in _DIGITS]
         if expected and expected.kind == "decimal" and (expected.size or 39) <= _DIGITS[-1]:
             sizes.insert(0, (expected.size or 0, expected.scale))
-        size, scale = next((n, s) for n, s in sizes if self.scale <= s and self.whole <= n - s)
-        return f"CAST({read} AS DECIMAL({size}, {scale}))"
+        return next((n, s) for n, s in sizes if self.scale <= s and self.whole <= n - s)
 
 
 def preferring(spellings: Sequence[Spelling], expected: DataType | None) -> list[Spelling]:
@@ -50,22 +53,31 @@ def nothing_of(expected: DataType | None) -> str:
 
 @attrs.frozen
 class Inference:
-    """Over the rows of the SQL `relation`. `values` has the SQL for each column's text."""
+    """Over the rows of the SQL `relation`. `values` has the SQL for each column's text.
+
+    While `guessing`, a column whose first rows leave no doubt is spared the scan, and `read` tests
+    its values instead. That fails, or gives just what the scan would have.
+    """
 
     session: DuckDbSession
     relation: str
     values: Mapping[str, str]
+    guessing: bool = False
     padding: str = ""
+
+    @cached_property
+    def _head(self) -> dict[str, set[str]]:
+        wanted = ", ".join(self.values.values()) or "1"
+        head = self.session.rows(f"SELECT {wanted} FROM {self.relation} LIMIT {_HEAD}")
+        return {name: {row[n] for row in head} - {None} for n, name in enumerate(self.values)}
 
     def likely(
         self, spellings: Mapping[str, Sequence[Spelling]], gaps: Sequence[str] = ()
     ) -> dict[str, list[Spelling]]:
         """Those that the first rows do not rule out, which is nearly all that need no scan."""
-        wanted = ", ".join(self.values[name] for name in spellings) or "1"
-        head = self.session.rows(f"SELECT {wanted} FROM {self.relation} LIMIT {_HEAD}")
         likely = {}
-        for index, (name, some) in enumerate(spellings.items()):
-            seen = {row[index] for row in head} - {None, *gaps}
+        for name, some in spellings.items():
+            seen = self._head[name].difference(gaps)
             patterns = ((each, re.compile(self._pattern(each), re.ASCII)) for each in some)
             likely[name] = [each for each, regex in patterns if all(map(regex.fullmatch, seen))]
         return likely
@@ -79,12 +91,28 @@ class Inference:
 
         It nearly always holds, so the others wait for a second scan.
         """
-        fits = self.fits({name: [*some[:1], *rivals(some)] for name, some in likely.items()})
+        first = {name: [*some[:1], *rivals(some)] for name, some in likely.items()}
+        guesses = {name: self._guess(name, some) for name, some in first.items() if self.guessing}
+        fits = guesses | self.fits({n: some for n, some in first.items() if guesses.get(n) is None})
         for name, some in likely.items():
             if (found := fits[name]) and found[0].spelling != some[0]:
                 fits[name] = []
         again = {name: some[1:] for name, some in likely.items() if some[1:] and fits[name] == []}
         return fits | self.fits(again)
+
+    def read(self, name: str, fit: Fit, expected: DataType | None) -> str:
+        """The SQL for the column's values."""
+        spelling, text = fit.spelling, self.values[name]
+        value = self.session.name(name) if fit.guessed else text
+        read = spelling.of(value)
+        if spelling.kind == "decimal":
+            size, scale = fit.decimal(expected)
+            read = f"CAST({read} AS DECIMAL({size}, {scale}))"
+            spelling = decimal_up_to(scale)
+        if not fit.guessed:
+            return read
+        tested = f"CASE WHEN {self._matches(value, spelling)} THEN {read} END"
+        return f"CASE WHEN {text} IS NOT NULL THEN coalesce({tested}, error('guess')) END"
 
     def fits(self, spellings: Mapping[str, Sequence[Spelling]]) -> dict[str, list[Fit] | None]:
         """Test them in one scan. A column that has no value at all gets None."""
@@ -109,12 +137,25 @@ class Inference:
                 fits.append(Fit(each, *digits))
         return found
 
+    def _guess(self, name: str, spellings: Sequence[Spelling]) -> list[Fit] | None:
+        seen = self._head[name]
+        if seen and not spellings:
+            return []
+        if not seen or spellings[1:] or spellings[0] not in PLAIN or not seen.isdisjoint(GAPS):
+            return None
+        if spellings[0].kind != "decimal":
+            return [Fit(spellings[0], guessed=True)]
+        scale = max(len(value.strip().partition(".")[2]) for value in seen)
+        return [Fit(spellings[0], 0, scale, guessed=True)] if 0 < scale <= _STEADY_SCALE else None
+
     def _pattern(self, spelling: Spelling) -> str:
         return f"{self.padding}({spelling.pattern}){self.padding}"
 
+    def _matches(self, value: str, spelling: Spelling) -> str:
+        return f"regexp_full_match({value}, {self.session.text(self._pattern(spelling))})"
+
     def _measures(self, value: str, spelling: Spelling) -> list[str]:
-        read = spelling.of(value)
-        matches = f"regexp_full_match({value}, {self.session.text(self._pattern(spelling))})"
+        read, matches = spelling.of(value), self._matches(value, spelling)
         if spelling.kind != "decimal":
             holds = f"{matches} AND {read} IS NOT NULL"
             if spelling is INTEGER:  # Most are written as they print, which is quicker to see.

@@ -13,12 +13,13 @@ from dpone_adapters.file import FileOptions
 from dpone_adapters.file import spellings as spelt
 from dpone_adapters.file.files import DataFile, listed
 from dpone_adapters.file.inference import Inference, nothing_of, preferring
+from dpone_adapters.file.jsonl_likeness import likeness
 from dpone_adapters.file.spellings import Spelling
 from dpone_ports.source import Read
 
 _LONG_NUMBER = r"[:,\[]\s*(-?(\d+\.\d{17}|\d{2,}\.\d{9}|\d{9,}\.\d)[-+\deE]*)"
-_JSON_FLOAT = Spelling("float", r"-?(\d{1,15}|\d.*[.eE].*)", "TRY_CAST({} AS DOUBLE)")
-_NUMBERS = (spelt.INTEGER, _JSON_FLOAT, spelt.DECIMAL)
+_HEAD = 50
+_NUMBERS = (spelt.INTEGER, spelt.JSON_FLOAT, spelt.DECIMAL)
 _SPELLINGS: dict[str, Sequence[Spelling]] = {
     "BOOLEAN": (spelt.BOOLEAN,),
     "VARCHAR": spelt.ISO,
@@ -61,7 +62,7 @@ def _select(files: Sequence[DataFile], request: Read, session: DuckDbSession) ->
         f"(FROM read_json({paths}, format = 'newline_delimited', records = true, "
         f"columns = {{{columns}}}, hive_partitioning = false){limit})"
     )
-    inference = Inference(session, relation, {key: name(key) for key in plain})
+    inference = Inference(session, relation, {key: name(key) for key in plain}, request.may_guess)
     # A declared string stays one, though it may look like a date.
     strings = {k for k in plain if scalars[k] == "VARCHAR" and request.stated(k) == TEXT}
     spellings = {
@@ -74,7 +75,7 @@ def _select(files: Sequence[DataFile], request: Read, session: DuckDbSession) ->
         if fits is None:
             values[key] = nothing_of(request.stated(key))
         elif fits:
-            values[key] = fits[0].of(name(key), request.expected.get(key))
+            values[key] = inference.read(key, fits[0], request.expected.get(key))
     return f"SELECT {', '.join(f'{v} AS {name(key)}' for key, v in values.items())} FROM {relation}"
 
 
@@ -99,8 +100,8 @@ def _shapes(
     ((structure, orders, strays, long_numbers),) = session.rows(
         "SELECT json_group_structure(one), count(DISTINCT json_keys(one)), "
         "bool_or(NOT starts_with(one, '{')), bool_or(doubtful) "
-        f"FROM (SELECT any_value(json) AS one, bool_or({doubtful}) AS doubtful FROM {objects} "
-        "GROUP BY json_structure(json))"
+        f"FROM (SELECT any_value(json) AS one, bool_or({doubtful}) AS doubtful "
+        f"FROM {_telling(objects, session)} GROUP BY json_structure(json))"
     )
     if strays or long_numbers:
         _require_sound(files)
@@ -114,6 +115,18 @@ def _shapes(
             fix="Give each key one spelling.",
         )
     return {key: shapes[key] for key in _as_they_come(objects, session)} if orders > 1 else shapes
+
+
+def _telling(objects: str, session: DuckDbSession) -> str:
+    """The lines less those that are built like a typical one. To match is quicker than to parse."""
+    head = [line for (line,) in session.rows(f"FROM {objects} LIMIT {_HEAD}")]
+    if not head:
+        return objects
+    typical = min(head, key=lambda line: line.count("null"))
+    return (
+        f"(FROM {objects} WHERE NOT regexp_full_match(json, {session.text(likeness(typical))}) "
+        f"UNION ALL SELECT {session.text(typical)}::JSON)"
+    )
 
 
 def _as_they_come(objects: str, session: DuckDbSession) -> list[str]:

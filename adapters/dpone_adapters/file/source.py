@@ -18,7 +18,7 @@ from dpone_adapters.file.jsonl_rows import jsonl_select
 from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql.reads import aliased
 from dpone_ports.endpoint import Endpoint
-from dpone_ports.source import Read, Rows
+from dpone_ports.source import Read, Rows, WrongGuessError
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
@@ -37,20 +37,31 @@ class FileSource:
         assert table
         assert isinstance(options, FileOptions)
         files = matching(self.endpoint, table)
+        format_ = options.format or _format(files)
+        # A row that is filtered out would go untested.
+        whole = request.since is None and request.limit is None and not options.custom_predicate
+        guessing = request.may_guess and whole and format_ != "parquet"
+        request = attrs.evolve(request, may_guess=guessing)
         with (
             unchanging(files),
             scratch_folder() as scratch,
             in_memory(LoadCode.SOURCE_FAILED) as session,
         ):
             with translated(session.failure):
-                match options.format or _format(files):
+                match format_:
                     case "csv":
                         select = csv_select(files, request, session, Path(scratch))
                     case "jsonl":
                         select = jsonl_select(files, request, session)
                     case _:
                         select = _parquet_select(files, session)
-            yield rows_of(session, aliased(exp.Var(this=select), "source"), request, anywhere=True)
+            try:
+                origin = aliased(exp.Var(this=select), "source")
+                yield rows_of(session, origin, request, anywhere=True)
+            except DponeError:
+                if guessing:  # Whatever failed, the right types may cure it or name its line.
+                    raise WrongGuessError from None
+                raise
 
 
 def _format(files: Sequence[DataFile]) -> str:
@@ -82,17 +93,22 @@ def _parquet_select(files: Sequence[DataFile], session: DuckDbSession) -> str:
 def _united(files: Sequence[DataFile], session: DuckDbSession) -> str:
     paths = listed([file.path for file in files], session)
     # To unite these, DuckDB would turn exact numbers into floats, or guess a zone.
-    for (column,) in session.rows(
-        f"SELECT name FROM parquet_schema({paths}) GROUP BY name HAVING "
-        "(bool_or(type IN ('FLOAT', 'DOUBLE')) AND bool_or(type = 'INT64' OR scale IS NOT NULL) "
+    columns = session.rows(
+        "SELECT name, (bool_or(type IN ('FLOAT', 'DOUBLE')) "
+        "AND bool_or(type = 'INT64' OR scale IS NOT NULL) "
         "OR count(DISTINCT duckdb_type LIKE '%WITH TIME ZONE') > 1) "
-        "AND count(*) = count(DISTINCT file_name)"
-    ):
+        "AND count(*) = count(DISTINCT file_name), "
+        f"count(*) = {len(files)} AND count(DISTINCT (column_id, duckdb_type, num_children)) = 1 "
+        f"FROM parquet_schema({paths}) GROUP BY name"
+    )
+    if column := next((name for name, clashes, _ in columns if clashes), None):
         raise files[0].invalid(
             f"The files disagree on the type of `{column}`.", fix="Load them by separate patterns."
         )
+    # To unite by name, DuckDB reads every footer again whenever it binds the query.
+    by_name = not all(same for *_, same in columns)
     by_folder = any("=" in file.inside.rpartition("/")[0] for file in files)
     return (
-        f"FROM read_parquet({paths}, union_by_name = true, hive_partitioning = {by_folder}, "
+        f"FROM read_parquet({paths}, union_by_name = {by_name}, hive_partitioning = {by_folder}, "
         "hive_types_autocast = false)"
     )

@@ -36,6 +36,10 @@ INTEGER = Spelling("integer", r"0|-?[1-9]\d*", "TRY_CAST({} AS BIGINT)")
 DECIMAL = Spelling("decimal", rf"-?{_WHOLE}(\.\d+)?", "trim({})")
 
 
+def decimal_up_to(scale: int) -> Spelling:
+    return attrs.evolve(DECIMAL, pattern=rf"-?{_WHOLE}(\.\d{{1,{scale}}})?")
+
+
 def _grouped(point: str, other: str) -> Spelling:
     """Thousands may be set apart, and a fraction may lack its zero."""
     whole = rf"({_WHOLE}|[1-9]\d{{0,2}}([{other}{_GROUPING}']\d{{3}})+)"
@@ -57,6 +61,7 @@ FLOAT = Spelling(
 COMMA_FLOAT = Spelling(
     "float", FLOAT.pattern.replace(r"\.", ","), FLOAT.of("replace({}, ',', '.')")
 )
+JSON_FLOAT = Spelling("float", r"-?(\d{1,15}|\d.*[.eE].*)", "TRY_CAST({} AS DOUBLE)")
 ISO = (
     Spelling("date", _DAY, "TRY_CAST({} AS DATE)"),
     Spelling("timestamp", f"{_DAY}([T ]{_CLOCK})?", "TRY_CAST({} AS TIMESTAMP)"),
@@ -79,6 +84,8 @@ ON_REQUEST = (
     Spelling("time", _CLOCK, "TRY_CAST({} AS TIME)"),
     Spelling("json", r"(?s:.*)", "TRY_CAST({} AS JSON)"),
 )
+# A column in one of these is never refused, unless a rival reads it too.
+PLAIN = frozenset((BOOLEAN, INTEGER, DECIMAL, FLOAT, JSON_FLOAT, *ISO, *ON_REQUEST))
 
 
 def _dates(pattern: str, *formats: str) -> tuple[Spelling, Spelling]:

@@ -33,6 +33,7 @@ class SqlTarget(ABC, Generic[S]):
     """The rows of a load are in `staging`, whose `columns` are as the engine stores them."""
 
     case_sensitive: ClassVar[bool] = True
+    reads_files: ClassVar[bool] = False
     flavour: ClassVar[Callable[..., Any]]
     """Makes the engine's `Flavour` from a session. Only a load with a contract asks for it."""
 
@@ -121,7 +122,9 @@ class SqlTarget(ABC, Generic[S]):
         first = exp.select("1").from_(self.session.table(self.table)).limit(1)
         has_rows = bool(columns and self.session.rows(first))
         bookmark = self.bookmark() if columns else None
-        self.before = TargetState(columns, has_rows, bookmark, self.case_sensitive)
+        self.before = TargetState(
+            columns, has_rows, bookmark, self.case_sensitive, self.reads_files
+        )
         return self.before
 
     def prepare(self, rows: Rows, plan: Plan) -> Sequence[Column]:

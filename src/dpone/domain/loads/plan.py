@@ -57,12 +57,16 @@ class Job:
 
 @attrs.frozen
 class TargetState:
-    """A table that does not exist has no columns. `bookmark` is as it was given to `publish`."""
+    """A table that does not exist has no columns. `bookmark` is as it was given to `publish`.
+
+    An engine that `reads_files` takes a file source's rows without their passing through Python.
+    """
 
     columns: tuple[Column, ...] = ()
     has_rows: bool = False
     bookmark: str | None = None
     case_sensitive: bool = True
+    reads_files: bool = False
 
 
 @attrs.frozen

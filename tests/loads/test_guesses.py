@@ -1,0 +1,98 @@
+"""To guess the types of a text file from its first rows never changes what is loaded."""
+
+import json
+
+import duckdb
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dpone_adapters.duckdb.sink import DuckDbTarget
+from dpone_adapters.file import source as file_source
+from dpone_adapters.file.jsonl_likeness import likeness
+from tests.loads.warehouse import from_file, into
+
+FIRST_ROWS = 3_000
+# What the first rows have, and what the last has.
+CELLS = [
+    *(("7", last) for last in ("1.5", "007", "+7", "1e3", "9" * 19, "n/a", " 8 ", '""', "x")),
+    *(("1.5", last) for last in ("1.25", "2", ".5", "1" * 18 + ".5", '"1,5"', "1e+3", "NaN")),
+    *(("2026-01-31", last) for last in ("2026-02-30", "2026-02-01 10:00", "01/02/2026")),
+    ("2026-01-31 10:00:00", "2026-01-31 10:00:00.123456789"),
+    ("2026-01-31 10:00:00", "2026-01-31 10:00:00Z"),
+    ("true", "yes"),
+    ("", "7"),
+    ("31/01/26", "x"),
+]
+VALUES = [("7", "1.5"), ("7", '"7"'), ("7", '7, "b": 1'), ("1.5", "1.000000000000000000001")]
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """Whether each read of a file might guess."""
+    noted, read = [], file_source.FileSource.read
+
+    def noting(self, request):
+        noted.append(request.may_guess)
+        return read(self, request)
+
+    monkeypatch.setattr(file_source.FileSource, "read", noting)
+    return noted
+
+
+def outcome(house, table, name, **options):
+    house.define("a", from_file(name, **options), into(table))
+    errors = [(e["code"], e["message"]) for e in house.json("run", "a").json["errors"]]
+    return errors or (house.types(table), house.sql(f"FROM {table}"))
+
+
+def require_same(house, monkeypatch, name, text, **options):
+    house.write(f"data/{name}", text)
+    guessed = outcome(house, "guessed", name, **options)
+    monkeypatch.setattr(DuckDbTarget, "reads_files", False)
+    assert guessed == outcome(house, "proved", name, **options)
+
+
+@pytest.mark.parametrize(("first", "last"), CELLS)
+def test_a_late_cell_has_the_result_of_a_full_scan(house, monkeypatch, first, last):
+    require_same(house, monkeypatch, "a.csv", "n,a\n" + f"1,{first}\n" * FIRST_ROWS + f"2,{last}\n")
+
+
+@pytest.mark.parametrize("last", ["Total,9", "n,a", "1,2,3", '1,"-999"', '1,"2'])
+def test_a_late_row_has_the_result_of_a_full_scan(house, monkeypatch, last):
+    text = "n,a\n" + "1,2\n" * FIRST_ROWS + f"{last}\n"
+    require_same(house, monkeypatch, "a.csv", text, null_values=["-999"])
+
+
+@pytest.mark.parametrize(("first", "last"), [*VALUES, ('"2026-01-31"', '"soon"')])
+def test_a_late_json_value_has_the_result_of_a_full_scan(house, monkeypatch, first, last):
+    text = f'{{"a": {first}}}\n' * FIRST_ROWS + f'{{"a": {last}}}\n'
+    require_same(house, monkeypatch, "a.jsonl", text)
+
+
+@pytest.mark.parametrize(
+    ("last", "wanted", "type_"), [("8", [True], "BIGINT"), ("x", [True, False], "VARCHAR")]
+)
+def test_only_a_wrong_guess_reads_twice(house, reads, last, wanted, type_):
+    house.write("data/a.csv", "a\n" + "7\n" * FIRST_ROWS + f"{last}\n")
+    house.define("a", from_file("a.csv"))
+    assert house.load("a")["rows_read"] == FIRST_ROWS + 1
+    assert (reads, house.types("raw.a"), house.tables()) == (wanted, {"a": type_}, ["a"])
+
+
+SCALARS = st.one_of(
+    st.none(), st.booleans(), st.integers(), st.floats(allow_nan=False), st.text(max_size=3)
+)
+
+
+@settings(max_examples=150)
+@given(st.text(max_size=3), SCALARS, SCALARS, st.booleans())
+def test_lines_that_are_alike_have_one_structure(key, one, other, escaped):
+    first, second = (json.dumps({key: [each]}, ensure_ascii=escaped) for each in (one, other))
+    ((itself, alike, same),) = duckdb.execute(
+        "SELECT regexp_full_match($1, $3), regexp_full_match($2, $3), "
+        "json_structure($1) = json_structure($2)",
+        [first, second, likeness(first)],
+    ).fetchall()
+    assert itself
+    assert same or other is None or not alike
