@@ -57,7 +57,8 @@ class PostgresFlavour(Flavour[PostgresSession]):
         # DISTINCT in a count sorts, which goes faster in runs that fit the processor's cache.
         sorts = any(isinstance(each.this, exp.Distinct) for each in select.find_all(exp.Count))
         session.execute(
-            f"BEGIN READ ONLY; SET LOCAL statement_timeout = '{seconds}s'; "
+            # Compiled, checks run no faster, and each worker would first spend long compiling.
+            f"BEGIN READ ONLY; SET LOCAL statement_timeout = '{seconds}s'; SET LOCAL jit = off; "
             f"SET LOCAL work_mem = '{16 if sorts else 128}MB'"
         )
         try:
