@@ -1,6 +1,6 @@
 """Loads out of PostgreSQL and MariaDB, beside dlt and bare scripts. It starts its own servers.
 
-`python -m benchmarks.loads duckdb` measures one route, `mariadb` that source, and `memory`
+`python -m benchmarks.loads duckdb` measures one route, `mariadb` that source, and `growth`
 ten times the rows.
 """
 
@@ -34,7 +34,7 @@ TARGETS = {
     ("postgres to clickhouse, 10% merge", "bare script"): 0.8,
     ("mariadb to duckdb, full refresh", "dlt"): 2,
 }
-PARTS = (*PEERS, "mariadb", "memory")
+PARTS = (*PEERS, "mariadb", "growth")
 AS_WE_RUN = {"OPENBLAS_NUM_THREADS": "1"}
 SCRIPTS = Path(__file__).parent / "load_scripts"
 DLT = (
@@ -217,6 +217,10 @@ def bench() -> Iterator[Bench]:
         yield made
 
 
+def shown(run: Measured) -> str:
+    return f"{run.seconds:.2f} s, {run.megabytes:,.0f} MB"
+
+
 def compared(load: str, found: dict[str, Measured]) -> Iterator[list[str]]:
     us = found["ours"]
     for who in ("dlt", "bare script"):
@@ -225,9 +229,9 @@ def compared(load: str, found: dict[str, Measured]) -> Iterator[list[str]]:
                 versus(load, who, us.seconds, them.seconds, target)
             yield [
                 load,
-                f"{us.seconds:.2f} s, {us.megabytes:,.0f} MB",
+                shown(us),
                 who,
-                f"{them.seconds:.2f} s, {them.megabytes:,.0f} MB",
+                shown(them),
                 f"{them.seconds / us.seconds:.2f}x",
                 f"{us.megabytes / them.megabytes:.0%}",
             ]
@@ -272,24 +276,38 @@ def from_mariadb(bench: Bench) -> Iterator[list[str]]:
         bench.require_equal("duckdb", "whole", ["dlt"], wanted)
 
 
-def memory(bench: Bench) -> None:
-    bench.fill(10 * ROWS)
-    rows = []
-    for sink, load in [*((sink, "first load") for sink in PEERS), ("duckdb", "10% merge")]:
+def each_once(bench: Bench, rows: int) -> dict[str, Measured]:
+    bench.fill(rows)
+    found = {}
+    for load in ("first load", "10% merge"):
         if load == "10% merge":
+            bench.sql("sink", "VACUUM ANALYZE")
             bench.edit()
-        found = bench.ours(sink, "merged")
-        bench.require_equal(sink, "merged")
-        rows.append([f"{sink}, {load}", f"{found.megabytes:,.0f} MB"])
-    table("memory", [f"{10 * ROWS:,} rows into", "Peak memory"], rows)
+        for sink in PEERS:
+            found[f"{sink}, {load}"] = bench.ours(sink, "merged")
+            bench.require_equal(sink, "merged")
+    return found
+
+
+def growth() -> None:
+    def measured(rows: int) -> dict[str, Measured]:
+        with bench() as made:
+            return each_once(made, rows)
+
+    few, many = measured(ROWS), measured(10 * ROWS)
+    rows = [
+        [load, shown(few[load]), shown(found), f"{found.seconds / few[load].seconds:.1f}x"]
+        for load, found in many.items()
+    ]
+    table("growth of loads", ["Into", f"{ROWS:,} rows", f"{10 * ROWS:,}", "Times as long"], rows)
 
 
 def main(parts: Sequence[str] = PARTS) -> None:
     for part in parts:
+        if part == "growth":
+            growth()
+            continue
         with bench() as made:
-            if part == "memory":
-                memory(made)
-                continue
             rows = list(from_mariadb(made) if part == "mariadb" else route(made, part))
         header = ["Load", "dpone-engine", "Peer", "Its figures", "Speed", "Memory"]
         table(f"loads, {part}", header, rows)
