@@ -3,13 +3,15 @@
 DPONE_FUZZ=50 runs fifty times as many rounds, and DPONE_FUZZ_SEED=7 runs other ones.
 """
 
+import faulthandler
 import json
 import os
 import random
 import re
-import time
+import signal
+import sys
 import traceback
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -120,17 +122,41 @@ def answer(folder, chance, *argv):
     return result
 
 
+class Hang(BaseException):
+    """No `except Exception` of the product can swallow it."""
+
+
+def _hang(*_):
+    raise Hang
+
+
+@contextmanager
+def _interrupting():
+    """By CPU time, because the product has its own use for the wall clock's timer.
+
+    What no signal reaches, such as a loop in C, ends the whole process somewhat later.
+    """
+    previous = signal.signal(signal.SIGPROF, _hang)
+    signal.setitimer(signal.ITIMER_PROF, HANGING)
+    faulthandler.dump_traceback_later(120, exit=True, file=sys.__stderr__)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+
+
 def fuzz(rounds, damage, read):
     """`read` what `damage` makes. Each kind of crash is reported once, with its input."""
     crashes = {}
     for number in range(rounds * TIMES):
         chance = random.Random(f"{SEED}/{read.__qualname__}/{rounds}/{number}")
-        made, began = damage(chance), time.process_time()
+        made = damage(chance)
         try:
-            with suppress(DponeError):
+            with _interrupting(), suppress(DponeError):
                 read(chance, made)
-            assert time.process_time() - began < HANGING, "it all but hangs"
-        except Exception as error:  # noqa: BLE001
+        except (Exception, Hang) as error:  # noqa: BLE001
             frames = traceback.extract_tb(error.__traceback__)
             ours = [each for each in frames if re.search(r"/dpone(_\w+)?/", each.filename)]
             last = (ours or frames)[-1]
@@ -138,5 +164,7 @@ def fuzz(rounds, damage, read):
                 f"{type(error).__name__} at {last.filename}:{last.lineno}",
                 f"round {number}: {error!r:.300}\n{made!r:.6000}",
             )
+            if isinstance(error, Hang):
+                break  # Each further one would take as long.
     if crashes:
         pytest.fail("\n\n".join(f"{kind}, {how}" for kind, how in crashes.items()), pytrace=False)

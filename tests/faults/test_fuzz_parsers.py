@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from contextlib import suppress
 
 import duckdb
 import pytest
@@ -11,6 +12,7 @@ from dpone.domain.codes import PipelineCode
 from dpone.domain.quality.patterns import UnportableError, fixed_runs, portable
 from dpone_adapters.yaml.contracts import ContractLoader
 from dpone_adapters.yaml.parser import parse
+from tests.faults import fuzzing
 from tests.faults.corpus import CONTRACT, FILES, SHORT_CONTRACT
 from tests.faults.fuzzing import MARKS, fuzz, garbled, mistyped
 
@@ -21,6 +23,19 @@ YAML = {
 
 def strung(pieces, most):
     return lambda chance: "".join(chance.choices(pieces, k=chance.randint(0, most)))
+
+
+def looping(_, text):
+    while text:
+        with suppress(Exception):
+            int(text)
+
+
+@pytest.mark.parametrize("read", [looping, lambda _, text: re.fullmatch("(a+)+b", text)])
+def test_a_parser_that_hangs_fails_with_its_input(monkeypatch, read):
+    monkeypatch.setattr(fuzzing, "HANGING", 0.05)
+    with pytest.raises(pytest.fail.Exception, match=r"^Hang at .*, round 0: .*\n'a{99}'$"):
+        fuzz(1000, lambda _: "a" * 99, read)
 
 
 def test_yaml():
