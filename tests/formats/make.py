@@ -11,9 +11,21 @@ import subprocess
 from contextlib import closing
 from importlib.metadata import version
 
+from dpone.app.results import outbox
+from dpone.composition.console import project_console
 from dpone_adapters.results.sqlite import sqlite_store
 from tests.authoring.platform import Platform
-from tests.formats.sampled import ACTION, DOWN, RESULTS, ROWS, SAMPLES, SINKS
+from tests.formats.sampled import (
+    ACTION,
+    DOWN,
+    RESULTS,
+    ROWS,
+    SAMPLES,
+    SHARED_STORE,
+    SINKS,
+    aliased,
+    restored,
+)
 from tests.governance import test_bundles as bundles
 from tests.loads import servers
 from tests.loads.conftest import house, postgres_server, system  # noqa: F401
@@ -107,6 +119,37 @@ def test_make(house, system, postgres_server, listener, monkeypatch, tmp_path): 
         shutil.copy(platform.root / name, out / "bundle")
 
 
+def test_make_results_in_servers(house, system, postgres_server, listener, monkeypatch):  # noqa: F811
+    """The store in PostgreSQL, and an outbox in each kind of server."""
+    out = SAMPLES / version("dpone-engine")
+    restored(out, house.root)
+    sinks = {kind: aliased(house, system(kind), kind) for kind in SINKS}
+    team = system("postgres")
+    monkeypatch.setenv("ALERT_URL", f"json://127.0.0.1:{listener.port}")
+
+    def keep(name, text):
+        with (out / name).open("x", encoding="utf-8") as file:
+            file.write(text)
+
+    house.append("dpone.yaml", ALERTS + (store := SHARED_STORE.format(team.ref)))
+    for kind in ("duckdb", "parquet"):
+        house.load(kind, "--run-id", f"first-{kind}")
+        listener.status = 503
+    with project_console(house.root).results() as (opened, _):
+        opened.note(ACTION)
+    keep("results-postgres.sql", postgres_dump(team, postgres_server))
+    listed = house.json("results", "list", "--checks").json
+    keep("results-postgres-as-listed.json", json.dumps(listed, indent=1) + "\n")
+
+    house.edit("dpone.yaml", store, DOWN)
+    for kind in ("postgres", "clickhouse"):
+        house.load(kind, "--run-id", f"first-{kind}")
+    only = f"--table={outbox.TABLE}"
+    keep("outbox-postgres.sql", postgres_dump(sinks["postgres"], postgres_server, only))
+    dump = clickhouse_dump(sinks["clickhouse"])
+    keep("outbox-clickhouse.sql", script(each for each in dump if outbox.TABLE in each))
+
+
 def script(statements):
     return "".join(f"{statement.rstrip(';')};\n" for statement in statements)
 
@@ -134,7 +177,7 @@ def clickhouse_dump(sink):
             yield f"INSERT INTO {name} VALUES {row}"
 
 
-def postgres_dump(sink, server):
+def postgres_dump(sink, server, *more):
     settings = sink.entry["connection"]
     flags = [
         "--inserts",
@@ -147,7 +190,7 @@ def postgres_dump(sink, server):
         server.user,
     ]
     dump = subprocess.check_output(
-        [servers.find("pg_dump"), *flags, settings["database"]],
+        [servers.find("pg_dump"), *flags, *more, settings["database"]],
         env={"PGPASSWORD": server.password},
         text=True,
     )

@@ -3,12 +3,13 @@
 import shutil
 from pathlib import Path
 
-from tests.loads.warehouse import Warehouse
+from tests.loads.warehouse import REGISTRY, Warehouse
 
 SAMPLES = Path(__file__).with_name("samples")
 VERSIONS = sorted(SAMPLES.glob("[0-9]*"))
 SINKS = ("duckdb", "parquet", "postgres", "clickhouse")
 RESULTS = ".dpone/results/results.sqlite"
+SHARED_STORE = "results: {{connection_ref: {}}}\n"
 DOWN = "results: {path: dpone.yaml/results.sqlite}\n"
 
 # The first row is published. The second stays in the quarantine, and the third is purged from it.
@@ -35,6 +36,12 @@ def restored(samples, root):
     house = Warehouse(root)
     shutil.copytree(samples / "project", root, dirs_exist_ok=True)
     return house
+
+
+def aliased(house, sink, kind):
+    """Give a system the name by which the project's pipeline of that kind knows its sink."""
+    house.edit(REGISTRY, f"  {sink.ref}:", f"  {kind}-{SINKS.index(kind)}:")
+    return sink
 
 
 def statements(file):

@@ -10,16 +10,26 @@ from datetime import UTC, datetime
 import attrs
 import pytest
 
+from dpone.composition.console import project_console
 from dpone.domain.dags.graph import read_graph
 from dpone.domain.results.parcels import Parcel
 from dpone_adapters.json_schema import versioned_models
 from dpone_adapters.results.sqlite import sqlite_store
 from tests.dags.shipping import Shop, rows
 from tests.dags.test_deployments import work
-from tests.formats.sampled import ACTION, RESULTS, SAMPLES, SINKS, VERSIONS, restored, statements
+from tests.formats.sampled import (
+    ACTION,
+    RESULTS,
+    SAMPLES,
+    SHARED_STORE,
+    SINKS,
+    VERSIONS,
+    aliased,
+    restored,
+    statements,
+)
 from tests.governance.test_bundles import verify
 from tests.loads.conftest import postgres_server, system  # noqa: F401
-from tests.loads.warehouse import REGISTRY
 from tests.support import REPOSITORY, Folder
 
 # Commands print these or the web API sends them, and dpone never reads one back.
@@ -65,6 +75,7 @@ def test_every_stored_format_has_a_sample(tmp_path):
     with sqlite_store(tmp_path / "new.sqlite", create=True) as store:
         tables = store.database.rows("SELECT name FROM sqlite_master WHERE type = 'table'")
     wanted = {*documents, *columns, *(f'INSERT INTO "{name}"' for (name,) in tables)}
+    wanted |= {f"INSERT INTO dpone.{name} " for (name,) in tables}
     assert {"dpone.bookmark.v1", "_dpone_digest_v1", 'INSERT INTO "dpone_audits"'} <= wanted
     kept = b"".join(file.read_bytes() for file in SAMPLES.rglob("*") if file.is_file())
     assert sorted(name for name in wanted if name.encode() not in kept) == [], "see make.py"
@@ -108,8 +119,7 @@ def put_back(samples, kind, sink):
 @pytest.mark.parametrize("kind", SINKS)
 def test_a_bookmark_a_quarantine_and_the_rows_seen(house, samples, system, kind):  # noqa: F811
     """An append carries on only from a bookmark, and its lookback reads both bad rows again."""
-    sink = system(kind)
-    house.edit(REGISTRY, f"  {sink.ref}:", f"  {kind}-{SINKS.index(kind)}:")
+    sink = aliased(house, system(kind), kind)
     put_back(samples, kind, sink)
     house.append("data/rows.csv", "4,Bo,4.00,2026-01-31 09:03:00\n")
     house.load(kind)
@@ -119,34 +129,54 @@ def test_a_bookmark_a_quarantine_and_the_rows_seen(house, samples, system, kind)
     assert holds(held, expected | {"values": {"id": "2", "name": "Ève", "price": "***"}})
 
 
-def test_an_outbox(house, samples, system):  # noqa: F811
-    sink = system("duckdb")
-    put_back(samples, "duckdb", sink)
+@pytest.mark.parametrize("kind", ["duckdb", "postgres", "clickhouse"])
+def test_an_outbox(house, samples, system, kind):  # noqa: F811
+    sink = aliased(house, system(kind), kind)
+    if kind == "duckdb":
+        put_back(samples, kind, sink)
+    else:
+        sink.sql(*statements(samples / f"outbox-{kind}.sql"))
     parcels = [text for (text,) in sink.rows("_dpone_results_outbox")]
     assert any(Parcel.from_text(text).unsent for text in parcels)
     assert all(holds(json.loads(Parcel.from_text(t).to_text()), json.loads(t)) for t in parcels)
     house.run("results", "drain")
-    assert [each["run_id"] for each in house.json("results", "list").json["audits"]] == [
-        "first-duckdb"
-    ]
+    audits = house.json("results", "list").json["audits"]
+    assert [each["run_id"] for each in audits] == [f"first-{kind}"]
+    assert sink.rows("_dpone_results_outbox") == []
+
+
+ALERTS = "SELECT mark FROM {0}dpone_alerts", "SELECT document FROM {0}dpone_unsent ORDER BY id"
 
 
 def test_a_results_store(house, samples):
     with closing(sqlite3.connect(house.write(RESULTS, b""))) as database:
         database.executescript((samples / "results.sql").read_text(encoding="utf-8"))
-        marks = [mark for (mark,) in database.execute("SELECT mark FROM dpone_alerts")]
-        waiting = [
-            json.loads(text)
-            for (text,) in database.execute("SELECT document FROM dpone_unsent ORDER BY id")
-        ]
-    listed = json.loads((samples / "results-as-listed.json").read_text())
-    assert listed["results"]
+        alerts = [database.execute(query.format("")).fetchall() for query in ALERTS]
+    require_whole_store(house, samples / "results-as-listed.json", *alerts)
+
+
+def test_a_results_store_in_postgres(house, samples, system):  # noqa: F811
+    team = system("postgres")
+    team.sql(";".join(statements(samples / "results-postgres.sql")))
+    house.append("dpone.yaml", SHARED_STORE.format(team.ref))
+    alerts = [team.sql(query.format("dpone.")) for query in ALERTS]
+    require_whole_store(house, samples / "results-postgres-as-listed.json", *alerts)
+
+    aliased(house, system("duckdb"), "duckdb")
+    house.load("duckdb", "--run-id", "second")
+    latest = house.json("results", "list", "--latest").json["audits"]
+    assert [each["run_id"] for each in latest] == ["second", "first-parquet"], "a series goes on"
+
+
+def require_whole_store(house, listing, told, unsent):
+    listed, marks = json.loads(listing.read_text()), [mark for (mark,) in told]
+    assert all((listed["results"], told, unsent))
     assert holds(house.json("results", "list", "--checks").json, listed)
-    with sqlite_store(house.root / RESULTS, create=False) as store:
+    with project_console(house.root).results() as (store, _):
         assert holds(list(store.actions("dev", limit=9).items), [ACTION])
         claimed = sorted(store.claim("dev", END, END, 9), key=lambda each: each.id)
         assert sorted(store.told(marks)) == sorted(marks)
-        assert holds([each.to_document() for each in claimed], waiting)
+        assert holds([each.to_document() for each in claimed], [json.loads(t) for (t,) in unsent])
 
 
 def test_a_signed_bundle(samples, tmp_path):
