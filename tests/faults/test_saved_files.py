@@ -18,6 +18,8 @@ from dpone_adapters.file.source import FileSource
 from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Read
 from tests.faults.corpus import CONTRACT, FILES, ROWS, planted
+from tests.loads.warehouse import from_file
+from tests.quality.bench import PATH, odcs
 
 CLEAN = "id,name,price\n1,Zoë,1234.50\n2,Bo,-0.25\n"
 READ = [(1, "Zoë", Decimal("1234.50")), (2, "Bo", Decimal("-0.25"))]
@@ -241,3 +243,33 @@ def test_lint_answers_where_only_our_parser_reads_a_value(folder, typed, status)
 def test_yaml_that_a_json_writer_saved(flat):
     flat.add("a", metadata=r'owner: "\ud83d\ude00"')
     assert flat.json("ls").json["selected"][0]["owner"] == "😀"
+
+
+@pytest.mark.parametrize(
+    ("value", "declared", "plain"),
+    [
+        ("$1.50", "number", "1.50"),
+        pytest.param("5%", "integer", "5", marks=pytest.mark.thorough),
+        pytest.param("1 234,50 €", "number", "1.50", marks=pytest.mark.thorough),
+        pytest.param("3 mars 2026", "date", "2026-03-03", marks=pytest.mark.thorough),
+    ],
+)
+def test_a_unit_or_a_foreign_month_is_text_unless_a_type_is_wanted(house, value, declared, plain):
+    house.write("data/plain.csv", column(plain))
+    house.write("data/typed.csv", column(plain, value))
+    house.define("text", from_file("typed.csv"))
+    house.load("text")
+    assert house.sql("SELECT v FROM raw.text") == [(plain,), (value,)]
+
+    house.define("t", from_file("plain.csv"))
+    house.load("t")
+    house.define("t", from_file("typed.csv"))
+    error = house.json("run", "t").error
+    assert (error["code"], error["message"][:3]) == ("DPONE_LOAD_SCHEMA_CHANGE", "`v`")
+
+    house.write(PATH, odcs(f"{{name: v, logicalType: {declared}}}"))
+    house.define("gated", from_file("typed.csv"), extra="quality: {contract: c@v1}")
+    error = house.json("run", "gated").error
+    assert f"`v` is VARCHAR, not {declared}" in error["message"]
+    assert "makes its column text" in error["fix"]
+    assert house.tables() == ["t", "text"]

@@ -69,6 +69,7 @@ class Result:
     rows_checked: int | None = None
     rows_failed: int | None = None
     samples: tuple[Row, ...] = ()
+    fix: str = "Correct the data, or the rule."
 
     @property
     def blocks(self) -> bool:
@@ -84,7 +85,7 @@ class Result:
         ran = self.status in ("fail", "warn")
         return make(
             f"`{self.check.id}` {'is broken' if ran else 'could not run'}: {self.message}",
-            fix="Correct the data, or the rule." if ran else "Correct the rule, or the table.",
+            fix=self.fix if ran else "Correct the rule, or the table.",
             at=self.check.at,
             check=self.check.id,
         )

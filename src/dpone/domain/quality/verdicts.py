@@ -47,6 +47,12 @@ class Measurement:
     value: Decimal | date | None = None
 
 
+_FOR_TEXT = (
+    "In a file, one value such as `$1.50`, `5%` or `3 mars 2026` makes its column text. Write "
+    "plain numbers and dates there, or declare the column `string` and convert it in a query."
+)
+
+
 def judge(check: Check, seen: Measurement, dataset: Dataset, moment: Moment) -> Result:
     test = check.test
     if rules.blames_rows(test):
@@ -95,7 +101,7 @@ def without_secrets(result: Result, contract: Contract) -> Result:
 def judge_shape(check: Check, dataset: Dataset, columns: Sequence[Column]) -> Result:
     found = {column.name: column for column in columns}
     spelt = {column.name.casefold(): column.name for column in columns}
-    faults, absent = list[str](), list[str]()
+    faults, absent, is_text = list[str](), list[str](), False
     for field in dataset.fields:
         name = field.column if field.column in found else spelt.get(field.column.casefold(), "")
         column = found.pop(name, None)
@@ -105,14 +111,16 @@ def judge_shape(check: Check, dataset: Dataset, columns: Sequence[Column]) -> Re
             faults.append(
                 f"`{field.column}` is {column.native or column.type.kind}, not {field.type}"
             )
+            is_text |= column.type.kind == "text"
     notes = [*faults, *absent] or ["the declared columns are there"]
     if found:
         notes.append("not declared: " + wording.listed([each.name for each in found.values()]))
     status = _broken(check) if faults else "warn" if absent else "pass"
     message = "; ".join(notes[:12]) + "."
-    return Result(
+    result = Result(
         check, status, message, "the declared columns and types", len(faults) + len(absent)
     )
+    return attrs.evolve(result, fix=_FOR_TEXT) if is_text else result
 
 
 def inert(check: Check) -> Result | None:
