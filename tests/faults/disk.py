@@ -28,6 +28,13 @@ class Disk:
     def inside(self):
         return Path(f"/proc/{self.nursery.process.pid}/root{self.path}")
 
+    @property
+    def entry(self):
+        """Goes before a program that is to see the disk. A database refuses to run as root."""
+        target = f"--target={self.nursery.process.pid}"
+        inside = [program("nsenter"), target, "--user", "--mount", "--preserve-credentials"]
+        return [*inside, "--wd=.", "unshare", "--map-user=1", "--map-group=1"]
+
     def push(self):
         _mirror(self.path, self.inside)
 

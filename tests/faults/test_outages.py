@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
@@ -15,15 +16,17 @@ import pytest
 from dpone import ProjectResultService
 from dpone_adapters.posix.clock import SystemClock
 from tests.faults.bulk import Bulk
-from tests.faults.disk import small_disk
+from tests.faults.disk import Disk, small_disk
 from tests.faults.errands import ERRANDS
 from tests.faults.steps import is_step, statements
 from tests.faults.world import require_clear
 from tests.loads import servers, systems
 from tests.loads.warehouse import Warehouse
+from tests.support import missing
 
 thorough = pytest.mark.thorough
 RUN = ("run", "t", "--format", "json")
+MODES = ("full_refresh", "incremental_merge", "incremental_append")
 # PostgreSQL ends its sessions in good order on the first, and crashes on the second.
 SHUTDOWN, CRASH = signal.SIGINT, signal.SIGQUIT
 
@@ -258,3 +261,121 @@ class TestFullDisk:
                 assert failures
                 tally("full disks", failures)
                 break
+
+
+@dataclass
+class Cramped:
+    """A database of a PostgreSQL on the small disk. `stops` counts the times that it gave up."""
+
+    house: Warehouse
+    disk: Disk
+    server: servers.Server
+    database: systems.System
+    logged: bool
+    stops: int = 0
+
+    def run(self, pages):
+        """A load while so many pages are free. Afterwards there is room, and the server is up."""
+        self.database.sql("CHECKPOINT")  # Dropped tables give their room back now, and not later.
+        if self.logged:
+            used = max(2**20 - 8192 - pages * 2048, 0)
+            self.database.sql(NEXT_LOG_FILE, WRITE_TO_LOG.format(used))
+        with self.disk.leaving(pages=pages):
+            result = self.house.run(*RUN)
+        if "PANIC" in (self.server.home / "log").read_text():
+            self.server.restart(CRASH)
+            self.stops += 1
+        return result
+
+
+WRITE_TO_LOG = "SELECT pg_logical_emit_message(true, '', repeat('a', {}))"
+NEXT_LOG_FILE = f"{WRITE_TO_LOG.format(1)}, pg_switch_wal()"
+
+
+@thorough
+class TestFullDiskOfPostgres:
+    @pytest.fixture(params=["tables", "log"])
+    def cramped(self, request, house, disk, drivers, no_pauses, monkeypatch):
+        """With `log`, the write-ahead log needs a new file in mid-load, and PostgreSQL stops when
+        it cannot have one. With `tables`, that log has files to spare, as on a disk of its own.
+        """
+        logged = request.param == "log"
+        settings = ("fsync=off", "autovacuum=off", f"wal_recycle={not logged}")
+        settings += ("min_wal_size=32MB", "max_wal_size=32MB")
+        if not servers.find("initdb"):
+            missing("initdb")
+        with (
+            servers.postgres(*settings, disk=disk) as server,
+            systems.postgres_system(server) as database,
+        ):
+            for name, value in server.variables("postgres").items():
+                monkeypatch.setenv(name, value)
+            house.connect(database.ref, database.entry)
+            database.sql(*[NEXT_LOG_FILE] * (1 if logged else 24))
+            yield Cramped(house, disk, server, database, logged)
+
+    @pytest.mark.parametrize(
+        ("mode", "first"),
+        [("incremental_merge", True), *((mode, False) for mode in MODES)],
+        ids=["first load", *MODES],
+    )
+    def test_under_a_sink(self, house, cramped, tally, mode, first):
+        sink, bulk = cramped.database, Bulk(house, 5_000)
+        bulk.aim(sink, mode)
+        if not first:
+            bulk.require_success(house.run(*RUN))
+        for failures, room in enumerate(growing(2.5)):
+            old = 0 if first else bulk.rows
+            if first:
+                sink.sql("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+            else:
+                bulk.grow()
+            stops, result = cramped.stops, cramped.run(room)
+            if result.exit:
+                require_clear(result)
+                # A server that stops may have no time to say why.
+                if cramped.stops == stops or result.codes != ["DPONE_CONNECTION_UNAVAILABLE"]:
+                    require_told_of_space(result)
+                assert bulk.editions(sink) in ((old, old), (old, bulk.rows), (bulk.rows,) * 2)
+                bulk.require_success(house.run(*RUN))
+            bulk.require_loaded(sink)
+            if not result.exit:
+                assert failures
+                tally("full disks", failures)
+                break
+        assert bool(cramped.stops) == cramped.logged
+
+    @pytest.mark.parametrize("first", [True, False], ids=["new store", "empty store"])
+    def test_under_the_results_store(self, house, system, cramped, tally, first):
+        """The rows move all the same, and their audit reaches the store with the next run."""
+        store, sink, bulk = cramped.database, system("duckdb"), Bulk(house, 100)
+        bulk.aim(sink, "full_refresh")
+        house.append("dpone.yaml", f"results: {{connection_ref: {store.ref}}}\n")
+        for failures, room in enumerate(growing(3)):
+            store.sql("DROP SCHEMA IF EXISTS dpone CASCADE")
+            if not first:
+                assert house.run("results", "drain").exit == 0
+            bulk.grow()
+            result = cramped.run(room)
+            assert (result.exit, bulk.editions(sink)) == (0, (bulk.rows, bulk.rows))
+            bulk.require_success(house.run(*RUN))
+            stored = ProjectResultService(house.root)
+            assert (len(stored.audits().items), len(stored.results().items)) == (2, 4)
+            if "DPONE_RESULTS_DEFERRED" not in result.stdout:
+                assert failures
+                tally("full disks", failures)
+                break
+            assert cramped.logged or "free space" in result.stdout
+        assert bool(cramped.stops) == cramped.logged
+
+    @pytest.mark.parametrize("cramped", ["tables"], indirect=True)
+    @pytest.mark.parametrize("into", ["duckdb", "postgres"])
+    def test_under_a_source_that_sorts(self, house, system, cramped, tally, into):
+        sink = system(into)
+        query = "SELECT md5(g::text) AS id FROM generate_series(1, 200000) g ORDER BY 1"
+        house.define("t", cramped.database.source(query=query), sink.sink("t"))
+        assert cramped.run(64).codes == ["DPONE_SERVER_DISK_FULL"]
+        assert not sink.has("t")
+        house.load("t")
+        assert sink.sql("SELECT count(DISTINCT id) FROM t") == [(200_000,)]
+        tally("full disks")

@@ -121,27 +121,20 @@ def postgres_connection(server, database="postgres", **options):
 
 
 @contextmanager
-def postgres(*settings):
-    with _home("postgres") as (home, user):
+def postgres(*settings, disk=None):
+    """With a `disk` of tests/faults, its tables and its log of changes are on that."""
+    entry, data = (disk.entry, disk.path / "data") if disk else ([], "data")
+    with _home(None if disk else "postgres") as (home, user):
         server = Server(free_port(), home, "loader")
         (home / "password").write_text(PASSWORD)
-        setup = "-D data -U loader --pwfile password -A scram-sha-256 -E UTF8 --locale C --no-sync"
-        subprocess.run(
-            [find("initdb"), *setup.split()], cwd=home, user=user, check=True, capture_output=True
-        )
+        setup = "-U loader --pwfile password -A scram-sha-256 -E UTF8 --locale C --no-sync"
+        argv = [*entry, find("initdb"), "-D", data, *setup.split()]
+        argv += ["--wal-segsize=1"] if disk else []
+        subprocess.run(argv, cwd=home, user=user, check=True, capture_output=True)
         _certificate(home, user)
         tls = ("ssl=on", f"ssl_cert_file={home}/tls.crt", f"ssl_key_file={home}/tls.key")
-        argv = [
-            find("postgres"),
-            "-D",
-            "data",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(server.port),
-            "-k",
-            home,
-        ]
+        argv = [*entry, find("postgres"), "-D", data, "-k", home]
+        argv += ["-h", "127.0.0.1", "-p", str(server.port)]
         argv += [f"--{setting}" for setting in (*tls, *settings)]
         with _running(
             argv, home, user, lambda: postgres_connection(server).close(), signal.SIGINT

@@ -26,6 +26,7 @@ _CAUSES: dict[str, Code] = {
     "canceling statement due to lock timeout": LoadCode.BUSY,
     "canceling statement due to conflict|deadlock detected": ConnectionCode.UNAVAILABLE,
     "permission denied for": ConnectionCode.DENIED,
+    r"could not write to file .*: No space left on device$": ConnectionCode.DISK_FULL,
     r"cannot execute .* in a read-only transaction": LoadCode.SOURCE_FAILED,
 }
 

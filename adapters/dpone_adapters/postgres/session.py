@@ -35,6 +35,7 @@ _SETTINGS = (
 _STATES: dict[tuple[str, ...], Code] = {
     ("08", "40001", "40P01", "53300", "57P"): ConnectionCode.UNAVAILABLE,
     ("28", "42501"): ConnectionCode.DENIED,
+    ("53100",): ConnectionCode.DISK_FULL,
     ("57014",): ConnectionCode.TIMEOUT,
     ("55P03",): LoadCode.BUSY,
 }
@@ -42,9 +43,12 @@ _ABOUT_DATA = ("22", "38", "39", "P0")
 _READ_ONLY = "25006"
 _RAISED = "exec_stmt_raise"  # A trigger chooses its own words, and its own SQLSTATE.
 # An error in connecting has no SQLSTATE.
-_REFUSED = (
-    r"authentication|password|pg_hba|certificate|support SSL|does not exist|permission denied"
-)
+_IN_CONNECTING = {
+    "No space left on device": ConnectionCode.DISK_FULL,
+    "authentication|password|pg_hba|certificate|support SSL|does not exist|permission denied": (
+        ConnectionCode.DENIED
+    ),
+}
 
 
 class PostgresSession(Session):
@@ -108,9 +112,8 @@ def connected(
             conninfo(endpoint, read_only=read_only), autocommit=True, prepare_threshold=None
         )
     except psycopg.Error as error:
-        refused = re.search(_REFUSED, str(error))
-        code = ConnectionCode.DENIED if refused else ConnectionCode.UNAVAILABLE
-        raise fault(code, "PostgreSQL", str(error)) from None
+        causes = (code for words, code in _IN_CONNECTING.items() if re.search(words, str(error)))
+        raise fault(next(causes, ConnectionCode.UNAVAILABLE), "PostgreSQL", str(error)) from None
     try:
         yield PostgresSession(connection, failure)
     finally:

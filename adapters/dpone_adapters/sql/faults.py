@@ -9,6 +9,7 @@ _FIXES: dict[Code, str] = {
     ConnectionCode.UNAVAILABLE: "Check that the server is up, and its `host` and `port`.",
     ConnectionCode.DENIED: "Check `database`, the credentials, their rights, `tls` and `ca_file`.",
     ConnectionCode.TIMEOUT: "Raise the connection's `statement_timeout_seconds`, or read less.",
+    ConnectionCode.DISK_FULL: "Make free space on the server's disk.",
     ProjectCode.FILE_UNAVAILABLE: "Check the permissions of the file and its folder, and the free "
     "space.",
     LoadCode.BUSY: "Let the other work end, or raise the connection's `lock_timeout_seconds`.",

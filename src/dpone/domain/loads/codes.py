@@ -35,6 +35,7 @@ class ConnectionCode(Code):
         Exit.UNAVAILABLE,
         "A statement ran past `statement_timeout_seconds`.",
     )
+    DISK_FULL = "DPONE_SERVER_DISK_FULL", Exit.UNAVAILABLE, "A PostgreSQL server ran out of disk."
 
 
 class LoadCode(Code):
