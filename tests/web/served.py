@@ -32,6 +32,7 @@ class Server:
 
     editor: str
     viewer: str
+    pid: int = 0
 
     @property
     def url(self):
@@ -53,7 +54,7 @@ def serving(root, *options, command=DPONE):
     with subprocess.Popen(argv, cwd=root, text=True, **pipes) as process:
         try:
             said = json.loads(process.stdout.readline())
-            yield Server(said["editor"], said["viewer"])
+            yield Server(said["editor"], said["viewer"], process.pid)
         finally:
             process.send_signal(signal.SIGINT)
             try:

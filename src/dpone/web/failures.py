@@ -41,11 +41,9 @@ def status_of(error: DponeError) -> int:
 
 async def handle(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        first, *others = (
+        first, *others = dict.fromkeys(
             ProjectCode.USAGE.problem(
-                f"`{next(key for key in reversed(each['loc']) if isinstance(key, str))}`: "
-                f"{each['msg']}.",
-                fix="Correct it, or leave it out.",
+                f"`{_parameter(each['loc'])}`: {each['msg']}.", fix="Correct it, or leave it out."
             )
             for each in error.errors()
         )
@@ -56,6 +54,11 @@ async def handle(request: Request, error: Exception) -> Response:
         return failure(request, refusal, error.status_code)
     assert isinstance(error, DponeError)
     return failure(request, error)
+
+
+def _parameter(place: tuple[int | str, ...]) -> str:
+    """A place is the part of the request, then a parameter if one is at fault, then more."""
+    return [key for key in place[:2] if isinstance(key, str)][-1]
 
 
 def only_editors() -> DponeError:

@@ -4,14 +4,15 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from dpone.app.console.ports import Console
 from dpone.domain.access import Visitor
 
 # A form sends an empty field as empty text, which asks for nothing.
 Blank = BeforeValidator(lambda value: None if value == "" else value)
-Text = Annotated[str | None, Blank]
+Short = Annotated[str, Field(max_length=4096)]
+Text = Annotated[Short | None, Blank]
 Time = Annotated[datetime | None, Blank]
 PageNumber = Annotated[int, Query(ge=1, le=10**9, alias="page")]
 

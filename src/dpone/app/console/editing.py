@@ -10,7 +10,7 @@ from dpone.app.drafts.profiling import ProfilePorts, ProfileRequest, outline_tab
 from dpone.domain.authoring.quality import contract_id
 from dpone.domain.drafts import documents
 from dpone.domain.errors import Problem, Problems
-from dpone.domain.forms.contract import ContractForm, form_of
+from dpone.domain.forms.contract import ContractForm, form_of, is_crowded
 from dpone.domain.forms.edit import Edit
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.tree import Map
@@ -40,11 +40,12 @@ class Start:
 
 @attrs.frozen
 class Inspection:
-    """Text that is no YAML has no form."""
+    """Text that is no YAML has no form, and neither has a contract too `crowded` for one."""
 
     form: ContractForm | None
     problems: Sequence[Problem]
     checks: int = 0
+    crowded: bool = False
 
 
 def load(name: str, number: int | None, *, ports: Console) -> Start:
@@ -82,13 +83,14 @@ def edited(text: str, edit: Edit, *, ports: Console) -> str:
 
 
 def inspect(text: str, *, ports: Console) -> Inspection:
-    form, problems, checks = None, Problems(), 0
+    form, problems, checks, crowded = None, Problems(), 0, False
     with problems.gathered():
-        form, compiler = form_of(draft_tree(draft_bytes(text), ports)), ports.compiler()
+        tree, compiler = draft_tree(draft_bytes(text), ports), ports.compiler()
+        form = None if (crowded := is_crowded(tree)) else form_of(tree)
         contract = compiler.contract(draft_bytes(text), DRAFT)
         problems += compiler.lint(contract)
         checks = len(contract.checks)
-    return Inspection(form, problems, checks)
+    return Inspection(form, problems, checks, crowded)
 
 
 def draft_bytes(text: str) -> bytes:

@@ -9,8 +9,7 @@ from dpone.app.versions.comparing import with_affected
 from dpone.app.versions.publishing import PublishRequest
 from dpone.domain import wording
 from dpone.domain.errors import Problems, errors_in
-from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import Contract, can_name_a_folder
+from dpone.domain.quality.contract import Contract, require_publishable
 from dpone.domain.results.actions import Action
 from dpone.domain.versions.codes import VersionCode
 from dpone.domain.versions.diff import compare
@@ -69,11 +68,7 @@ def publish(text: str, origin: Origin, who: str, *, breaking: bool, ports: Conso
 
 def _name(draft: Contract, origin: Origin) -> str:
     name = origin.name or draft.id
-    if not can_name_a_folder(name):
-        raise QualityCode.INVALID.error(
-            f"{wording.shown(name)} cannot be the name of a contract's folder.",
-            fix="Give it an id of letters, digits, `_`, `.` and `-`.",
-        )
+    require_publishable(name, "Give it an id of")
     return name
 
 

@@ -8,14 +8,13 @@ import attrs
 from dpone.app.draft import Draft
 from dpone.app.scaffolds.workshop import ScaffoldPorts
 from dpone.app.versions.comparing import compared, version, versions
-from dpone.domain import wording
 from dpone.domain.authoring.quality import version_number
 from dpone.domain.errors import Location, errors_in
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import (
     Contract,
-    can_name_a_folder,
     ref_of,
+    require_publishable,
     version_path,
 )
 from dpone.domain.tree import Map
@@ -50,12 +49,7 @@ def publish(
     notices = ports.project.compiler.lint(contract)
     errors_in(notices).raise_any()
     name = request.name or contract.id
-    if not can_name_a_folder(name) or len(name) > 200:
-        raise QualityCode.INVALID.error(
-            f"{wording.shown(name)} cannot be the name of a contract's folder.",
-            fix="Pass `--name` with up to 200 letters, digits, `_`, `.` or `-`.",
-            at=Location(contract.path),
-        )
+    require_publishable(name, "Pass `--name` with", Location(contract.path))
     record = seals.seals_beside(version_path(name, 1))
     with ports.lock.held():
         draft = Draft(ports.project.files)

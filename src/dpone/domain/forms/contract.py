@@ -12,6 +12,7 @@ from dpone.domain.quality.contract import LogicalType
 from dpone.domain.quality.library import OUR_ENGINES
 from dpone.domain.tree import Map, Seq
 
+_MOST_PARTS = 2_000  # Each is some 4 kB of a page, which is sent again with every change.
 _DIMENSIONS = "accuracy completeness conformity consistency coverage timeliness uniqueness"
 _TABLE = (
     Ask("name", "Name", main=True),
@@ -74,6 +75,15 @@ class ContractForm:
     inputs: Sequence[Input]
     tables: Sequence[TableForm]
     rules: Sequence[Part]
+
+
+def is_crowded(tree: Map) -> bool:
+    """Whether it has more tables, columns and rules than a form is drawn for."""
+    tables = _entries(tree, ("schema",))
+    columns = [place for keys in tables for place in _entries(tree, (*keys, "properties"))]
+    lists = [(*keys, "quality") for keys in ((), *tables, *columns[:_MOST_PARTS])]
+    rules = sum(len(_entries(tree, keys)) for keys in (*lists, ("slaProperties",)))
+    return len(tables) + len(columns) + rules > _MOST_PARTS
 
 
 def form_of(tree: Map) -> ContractForm:

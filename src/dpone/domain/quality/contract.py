@@ -248,6 +248,16 @@ def can_name_a_folder(name: str) -> bool:
     return path_of(f"{name}@v1") is not None
 
 
+def require_publishable(name: str, how: str, at: Location | None = None) -> None:
+    """`how` says where another name is given."""
+    if not can_name_a_folder(name) or len(name) > 200:
+        raise QualityCode.INVALID.error(
+            f"{wording.shown(name)} cannot be the name of a contract's folder.",
+            fix=f"{how} up to 200 letters, digits, `_`, `.` or `-`.",
+            at=at,
+        )
+
+
 def ref_of(path: str) -> str | None:
     match = re.search(rf"(?:^|/)([^/]+)\.v({VERSION_NUMBER})\.ya?ml$", path)
     return f"{match[1]}@v{int(match[2])}" if match else None

@@ -15,7 +15,7 @@ from dpone.domain.results.health import ContractListDocument, ContractTextDocume
 from dpone.domain.results.queries import MAX_PAGE, Filter, Order, Scope, result_list
 from dpone.web import lanes
 from dpone.web.pages import page
-from dpone.web.parameters import Ports, Time
+from dpone.web.parameters import Ports, Short, Time
 
 
 async def _only_known(request: Request) -> None:
@@ -74,7 +74,7 @@ def reference(request: Request) -> Response:
 @lanes.pages
 def contracts(
     ports: Ports,
-    q: Annotated[str, Query(description="Words in an id, owner, job or table.")] = "",
+    q: Annotated[Short, Query(description="Words in an id, owner, job or table.")] = "",
     only: Annotated[
         health.Health | None, Query(alias="health", description="The worst last verdict.")
     ] = None,

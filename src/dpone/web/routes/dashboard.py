@@ -13,7 +13,7 @@ from dpone.domain.results.queries import Filter, Order
 from dpone.web import charts, lanes
 from dpone.web.pages import page
 from dpone.web.paging import Paging
-from dpone.web.parameters import Blank, PageNumber, Ports, Text
+from dpone.web.parameters import Blank, PageNumber, Ports, Short, Text
 
 router = APIRouter()
 
@@ -23,7 +23,7 @@ router = APIRouter()
 def overview(
     request: Request,
     ports: Ports,
-    q: str = "",
+    q: Short = "",
     only: Annotated[Health | None, Blank] = None,
     number: PageNumber = 1,
 ) -> Response:

@@ -16,11 +16,11 @@ from dpone.domain.forms.inputs import Kind
 from dpone.web import lanes
 from dpone.web.failures import only_editors
 from dpone.web.pages import page, rendered, url
-from dpone.web.parameters import Ports, Text, Who
+from dpone.web.parameters import Ports, Short, Text, Who
 
 router = APIRouter(prefix="/editor")
 
-Keys = Annotated[tuple[int | str, ...], Field(max_length=16)]
+Keys = Annotated[tuple[int | Short, ...], Field(max_length=16, fail_fast=True)]
 
 
 class Draft(BaseModel):
@@ -33,19 +33,19 @@ class Change(Draft):
     action: Literal["set", "remove", "add_rule", "add_column"] | None = None
     keys: Keys = ()
     kind: Kind = "text"
-    text: str = ""
+    text: Annotated[str, Field(max_length=262_144)] = ""
 
 
 class Live(BaseModel):
     """`within` is the schema of tables that name none."""
 
-    connection: str
+    connection: Short
     within: Text = None
     seconds: Annotated[int, Field(ge=1, le=300)] = 30
 
 
 class FromTable(Live):
-    table: Annotated[str, Field(min_length=1)]
+    table: Annotated[Short, Field(min_length=1)]
     profile: bool = False
     with_values: bool = False
 

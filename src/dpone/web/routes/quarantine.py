@@ -16,7 +16,7 @@ from dpone.web import lanes
 from dpone.web.failures import only_editors
 from dpone.web.pages import page, url
 from dpone.web.paging import Paging
-from dpone.web.parameters import PageNumber, Ports, Text, Who
+from dpone.web.parameters import PageNumber, Ports, Short, Text, Who
 from dpone.web.spreadsheets import as_csv
 
 router = APIRouter(prefix="/quarantine")
@@ -46,7 +46,7 @@ class Choice(BaseModel):
 
 @router.get("")
 @lanes.pages
-def gates(request: Request, ports: Ports, q: str = "", number: PageNumber = 1) -> Response:
+def gates(request: Request, ports: Ports, q: Short = "", number: PageNumber = 1) -> Response:
     found, problems = triage.gates(q, ports=ports)
     paging = Paging(number, 20, len(found))
     return page(request, "quarantines", gates=found, problems=problems, paging=paging, q=q)
