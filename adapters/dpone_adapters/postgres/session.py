@@ -1,5 +1,6 @@
 """A connection to PostgreSQL."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,9 @@ from dpone_adapters.tls import authorities
 from dpone_ports.endpoint import Endpoint
 
 READER = "dpone reader"
+
+# It would print its own lines on stderr when a rollback finds the server gone.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 _SSL_MODES = {"disable": "disable", "require": "require", "verify": "verify-full"}
 _SETTINGS = (
