@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ from dpone_adapters.posix.lock import PosixLock
 from dpone_adapters.posix.release_store import PosixReleaseStore
 from dpone_adapters.posix.root import PosixRoot
 from dpone_adapters.posix.scratch import scratch_folder
+from dpone_adapters.waiting import folder_held
 from dpone_ports.conformance.baseline_store import BaselineStoreContract
 from dpone_ports.conformance.filesystem import FileSystemContract
 from dpone_ports.conformance.lock import LockContract
@@ -113,5 +116,28 @@ def test_a_scratch_folder_removes_the_abandoned_ones_and_no_other(tmp_path, monk
     (tmp_path / "dpone-scratch-killed" / "rows").mkdir(parents=True)
     (theirs := tmp_path / "theirs").mkdir()
     with scratch_folder() as first, scratch_folder() as second:
-        assert set(map(str, tmp_path.iterdir())) == {first, second, str(theirs)}
+        assert set(tmp_path.iterdir()) == {Path(first).parent, Path(second).parent, theirs}
     assert list(tmp_path.iterdir()) == [theirs]
+
+
+def hold_in_another_thread(folder):
+    def hold():
+        with folder_held(folder, 0, "it"):
+            return "held"
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(hold).result()
+
+
+def test_any_thread_may_lock_a_scratch_folder():
+    with scratch_folder() as folder:
+        assert hold_in_another_thread(Path(folder)) == "held"
+
+
+def test_a_thread_takes_again_a_folder_that_it_holds_and_keeps_it(root):
+    with PosixLock(root).held():
+        with folder_held(root.path, 0, "it"), folder_held(root.path / ".", 0, "it"):
+            pass
+        with pytest.raises(DponeError, match="Another process has held it"):
+            hold_in_another_thread(root.path)
+    assert hold_in_another_thread(root.path) == "held"

@@ -23,8 +23,7 @@ class FolderSandbox:
 
     def __init__(self, folder: Path) -> None:
         self._files = folder / "fixtures"
-        # Creating a database locks its folder, and a scratch folder is locked already.
-        database = Endpoint("sandbox", DuckDbConnection("database/_sandbox.duckdb"), folder)
+        database = Endpoint("sandbox", DuckDbConnection("_sandbox.duckdb"), folder)
         self.sink, self.source = DuckDbSink(database), DuckDbSource(database)
 
     def fixture(
