@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class ConnectorSpec:
     """A description only. A driver is imported when its connector is opened, not when listed.
 
+    Each role that `connector` has options for needs its opener, `source` or `sink`.
     Without an `auditor`, a contract is tested on a copy of what `source` gives.
     """
 

@@ -34,7 +34,7 @@ from dpone_ports.plugin import *
 """
 
 
-def connector(name, fields="pass", opener="None", connection="pass"):
+def connector(name, fields="pass", opener="lambda _: None", connection="pass"):
     """The text of a plugin with one source. `fields` are those of its options."""
     return f"""
 @attrs.frozen

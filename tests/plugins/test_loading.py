@@ -39,7 +39,9 @@ class Sheets:
                 source=SheetOptions,
                 sink=SinkOptions,
                 strategies=("full_refresh",),
-            )
+            ),
+            source=lambda _: None,
+            sink=lambda _: None,
         )
 
 
@@ -132,6 +134,7 @@ FAULTS = {
     "none": ("@hookimpl\ndef dpone_connectors(): ...", "must yield each ConnectorSpec"),
     "type": ("@hookimpl\ndef dpone_connectors(): yield 1", "in place of a ConnectorSpec"),
     "name": (connector("Numbers!"), "'Numbers!' is not a name"),
+    "no opener": (connector("numbers", opener="None"), "and no `source` opens one"),
     "option": (connector("numbers", "rate: float = 1"), "Options.rate is <class 'float'>"),
     "secret": (connector("numbers", connection="api_key: str"), "would keep a secret"),
 }

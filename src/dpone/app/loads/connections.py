@@ -49,11 +49,11 @@ class Connections:
 
     def source(self, side: process.Source) -> Source:
         self.environment.connection(side)
-        return self._opened(side.connection_ref, self.specs[side.type].source, "source")
+        return self._opened(side.connection_ref, self.specs[side.type].source)
 
     def sink(self, side: process.Sink) -> Sink:
         self.environment.connection(side)
-        return self._opened(side.connection_ref, self.specs[side.type].sink, "sink")
+        return self._opened(side.connection_ref, self.specs[side.type].sink)
 
     def located(self, job: Job) -> Job:
         """`job` with all that its cursor is bound to."""
@@ -69,7 +69,7 @@ class Connections:
         connector = self.connector(ref)
         spec = self.specs[connector.name]
         if spec.auditor:
-            return self._opened(ref, spec.auditor, "auditor")
+            return self._opened(ref, spec.auditor)
         if not connector.source:
             raise LoadCode.UNSUPPORTED.error(
                 f"The `{connector.name}` connector has neither a source nor an auditor.",
@@ -81,7 +81,7 @@ class Connections:
                 fix="Audit its rows in a load instead, with a `quality` block.",
             )
         side = partial(process.Source, connector.name, ref, options=connector.source())
-        return self.borrowing(self._opened(ref, spec.source, "source"), side)
+        return self.borrowing(self._opened(ref, spec.source), side)
 
     def require_registered(self, side: process.Source | process.Sink) -> None:
         """It is in the environment, and its resolver is installed. No credential is read."""
@@ -101,22 +101,13 @@ class Connections:
     def masked(self, text: str) -> str:
         return masked(text, (endpoint.secrets for endpoint in self._endpoints.values()))
 
-    def _opened(
-        self,
-        ref: str,
-        opener: Callable[[Endpoint[Any]], T] | None,
-        role: str,
-    ) -> T:
-        connector = self.connector(ref)
-        if opener is None:
-            raise LoadCode.UNSUPPORTED.error(
-                f"The `{connector.name}` {role} can be checked, but not run.", fix="Use another."
-            )
+    def _opened(self, ref: str, opener: Callable[[Endpoint[Any]], T] | None) -> T:
+        assert opener, "a connector that declares a role without its opener is never offered"
         endpoint = self._endpoint(ref)
         try:
             return opener(endpoint)
         except ImportError as error:
-            raise extra_missing(connector.extra, error) from None
+            raise extra_missing(self.connector(ref).extra, error) from None
 
     def _endpoint(self, ref: str) -> Endpoint[Any]:
         entry = self.environment.named(ref)

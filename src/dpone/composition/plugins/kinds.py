@@ -65,8 +65,12 @@ def _connector(spec: ConnectorSpec, plugin: Plugin) -> ConnectorSpec:
                 raise TypeError(f"it opens a {role}, and its Connector has no `{role}` options")
         elif not (isinstance(model, type) and issubclass(model, base)):
             raise TypeError(f"`{role}` must be {base.__name__}, or a subclass of it")
+        elif not callable(getattr(spec, role)):
+            raise TypeError(f"its Connector has `{role}` options, and no `{role}` opens one")
         elif model is not base:
             options_of(model)
+    if not (spec.auditor is None or callable(spec.auditor)):
+        raise TypeError("`auditor` must be a function that opens one")
     if connector.dialect is not None:
         require_dialect(connector.dialect)
     if isinstance(connector.strategies, str):
