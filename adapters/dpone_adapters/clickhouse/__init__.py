@@ -12,6 +12,8 @@ from dpone_adapters.servers import ServerSettings
 from dpone_ports.connectors import ConnectorSpec, lazily
 from dpone_ports.hooks import hookimpl
 
+PORT, TLS_PORT = 8123, 8443
+
 
 @attrs.frozen(kw_only=True)
 class ClickHouseConnection(ServerSettings):
@@ -34,11 +36,11 @@ def dpone_connectors() -> Iterable[ConnectorSpec]:
             source=SourceOptions,
             sink=SinkOptions,
             dialect="clickhouse",
-            default_port=8123,
+            default_port=PORT,
             extra="clickhouse",
             example_connection={
                 "type": "clickhouse",
-                "connection": {"host": "127.0.0.1", "port": 8123, "database": "default"},
+                "connection": {"host": "127.0.0.1", "port": PORT, "database": "default"},
             },
             needs_credentials=True,
         ),

@@ -22,7 +22,7 @@ from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode, extra_missing
 from dpone.domain.loads.columns import Column
 from dpone.domain.loads.cursors import Value
-from dpone_adapters.clickhouse import ClickHouseConnection
+from dpone_adapters.clickhouse import PORT, TLS_PORT, ClickHouseConnection
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
 from dpone_adapters.tls import authorities
@@ -172,12 +172,12 @@ def _server(endpoint: Endpoint[ClickHouseConnection]) -> Client:
     if settings.port in _NATIVE_PORTS:
         raise ConnectionCode.DENIED.error(
             f"Port {settings.port} is for ClickHouse's native protocol.",
-            fix="Give its HTTP port: usually 8123, or 8443 with TLS.",
+            fix=f"Give its HTTP port: usually {PORT}, or {TLS_PORT} with TLS.",
         )
     tls = settings.tls_for(settings.host or "")
     return clickhouse_connect.get_client(
         host=settings.host,
-        port=settings.port or (8123 if tls == "disable" else 8443),
+        port=settings.port or (PORT if tls == "disable" else TLS_PORT),
         username=endpoint.secrets.get("username", "default"),
         password=endpoint.secrets.get("password", ""),
         interface="http" if tls == "disable" else "https",

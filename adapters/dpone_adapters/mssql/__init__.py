@@ -11,6 +11,8 @@ from dpone_adapters.servers import ServerConnection
 from dpone_ports.connectors import ConnectorSpec, lazily
 from dpone_ports.hooks import hookimpl
 
+PORT = 1433
+
 
 @attrs.frozen
 class AssetAuthority:
@@ -31,13 +33,13 @@ def dpone_connectors() -> Iterable[ConnectorSpec]:
             connection=MssqlConnection,
             source=SourceOptions,
             dialect="tsql",
-            default_port=1433,
+            default_port=PORT,
             default_schema="dbo",
             case_sensitive=False,
             extra="mssql",
             example_connection={
                 "type": "mssql",
-                "connection": {"host": "127.0.0.1", "port": 1433, "database": "app"},
+                "connection": {"host": "127.0.0.1", "port": PORT, "database": "app"},
             },
             needs_credentials=True,
         ),

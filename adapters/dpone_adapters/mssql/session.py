@@ -12,7 +12,7 @@ from sqlglot import exp
 from dpone.domain.errors import Code
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.cursors import Value
-from dpone_adapters.mssql import MssqlConnection
+from dpone_adapters.mssql import PORT, MssqlConnection
 from dpone_adapters.sql import reads
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
@@ -63,7 +63,7 @@ def connection_string(endpoint: Endpoint[MssqlConnection]) -> str:
             fix="Install the certificate there, and remove `ca_file`.",
         )
     values = {
-        "Server": f"{settings.host},{settings.port or 1433}",
+        "Server": f"{settings.host},{settings.port or PORT}",
         "Database": settings.database,
         "UID": endpoint.secrets.get("username"),
         "PWD": endpoint.secrets.get("password"),

@@ -8,6 +8,8 @@ from dpone_adapters.servers import ServerConnection
 from dpone_ports.connectors import ConnectorSpec, lazily
 from dpone_ports.hooks import hookimpl
 
+PORT = 3306
+
 
 @hookimpl
 def dpone_connectors() -> Iterable[ConnectorSpec]:
@@ -17,11 +19,11 @@ def dpone_connectors() -> Iterable[ConnectorSpec]:
             connection=ServerConnection,
             source=SourceOptions,
             dialect="mysql",
-            default_port=3306,
+            default_port=PORT,
             extra="mysql",
             example_connection={
                 "type": "mysql",
-                "connection": {"host": "127.0.0.1", "port": 3306, "database": "app"},
+                "connection": {"host": "127.0.0.1", "port": PORT, "database": "app"},
             },
             needs_credentials=True,
             verified=True,

@@ -17,6 +17,7 @@ from sqlglot import exp
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.cursors import Value
+from dpone_adapters.mysql import PORT
 from dpone_adapters.mysql.types import Field
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql.faults import fault
@@ -136,7 +137,7 @@ async def _connection(endpoint: Endpoint[ServerConnection]) -> Any:
     settings, seconds = endpoint.settings, endpoint.settings.connect_timeout_seconds
     connection = Connection(  # type: ignore[no-untyped-call]
         host=settings.host,
-        port=settings.port or 3306,
+        port=settings.port or PORT,
         database=settings.database,
         user=endpoint.secrets.get("username", ""),
         password=endpoint.secrets.get("password", "").encode(),  # Text would be sent as Latin-1.

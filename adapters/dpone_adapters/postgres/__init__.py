@@ -8,6 +8,8 @@ from dpone_adapters.servers import ServerConnection
 from dpone_ports.connectors import ConnectorSpec, lazily
 from dpone_ports.hooks import hookimpl
 
+PORT = 5432
+
 
 @hookimpl
 def dpone_connectors() -> Iterable[ConnectorSpec]:
@@ -18,12 +20,12 @@ def dpone_connectors() -> Iterable[ConnectorSpec]:
             source=SourceOptions,
             sink=SinkOptions,
             dialect="postgres",
-            default_port=5432,
+            default_port=PORT,
             default_schema="public",
             extra="postgres",
             example_connection={
                 "type": "postgres",
-                "connection": {"host": "127.0.0.1", "port": 5432, "database": "app"},
+                "connection": {"host": "127.0.0.1", "port": PORT, "database": "app"},
             },
             needs_credentials=True,
             verified=True,

@@ -15,6 +15,7 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column
+from dpone_adapters.postgres import PORT
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement, bytewise
@@ -93,7 +94,7 @@ def conninfo(endpoint: Endpoint[ServerConnection], *, read_only: bool) -> str:
     )
     return make_conninfo(
         host=settings.host,
-        port=settings.port or 5432,
+        port=settings.port or PORT,
         dbname=settings.database,
         user=endpoint.secrets.get("username"),
         password=endpoint.secrets.get("password"),
