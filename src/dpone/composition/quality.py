@@ -1,6 +1,5 @@
 """Contracts and quarantines, from Python and from the command line."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,33 +11,18 @@ from dpone.app.environments import read_settings
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import StrPath, project_ports
 from dpone.domain.errors import Problem
-from dpone.domain.quality.contract import CONTRACTS, Contract, no_such_contract, path_of
+from dpone.domain.quality.contract import Contract
 from dpone.domain.quality.moment import Interval
 from dpone.domain.quality.quarantine import QuarantineListDocument
 from dpone.domain.quality.report import QualityReport
 from dpone.domain.quality.setting import TIMEOUT_SECONDS
-from dpone.domain.versions.seals import seals_beside
-from dpone_adapters.posix.filesystem import read_named
 from dpone_adapters.yaml.compiler import YamlCompiler
+from dpone_adapters.yaml.contract_files import contract_files, contract_named
 from dpone_ports.clock import Clock
 
 if TYPE_CHECKING:
     from dpone.app.quality.quarantines import Place
     from dpone.domain.quality.lint_report import LintReport
-
-
-def contract_files(root: Path) -> list[Path]:
-    return sorted(file for end in ("yaml", "yml") for file in root.glob(f"{CONTRACTS}/**/*.{end}"))
-
-
-def contract_named(root: Path, name: StrPath) -> Contract:
-    """By its ref or its file. That may lie anywhere, so this read is not confined to `root`."""
-    file = root / (path_of(str(name)) or name)
-    if not os.path.exists(file):  # `Path.exists` raises if the name is too long.
-        raise no_such_contract(str(name), (each.name for each in contract_files(root)))
-    path = (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
-    data, seals = read_named(file), root / seals_beside(path)
-    return YamlCompiler({}).contract(data, path, read_named(seals) if seals.exists() else None)
 
 
 def lint_contracts(root: Path, names: Sequence[StrPath]) -> "LintReport":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from dpone.app.environments import read_settings
+from dpone.app.environments import read_environment, read_settings
 from dpone.app.project import opened
 from dpone.app.results.listing import doubts_about
 from dpone.app.results.recording import RecordPorts
@@ -77,12 +77,13 @@ class ProjectResultService:
 
         It gives the number of audits that reached the store, and what was out of reach.
         """
-        with (
-            project_ports(self.root, load_plugins(self.plugins)) as ports,
-            opened(ports) as current,
-        ):
-            pipelines, settings = current.project.pipelines.values(), current.project.config.records
-        return drain_outboxes(pipelines, settings=settings, ports=self._wired()[1])
+        plugins = load_plugins(self.plugins)
+        with project_ports(self.root, plugins) as ports, opened(ports) as current:
+            project, environment = current.project, read_environment(current, self.environment)
+        wired = record_ports(project.config.results, environment, self.root, plugins)
+        return drain_outboxes(
+            project.pipelines.values(), settings=project.config.records, ports=wired
+        )
 
     @contextmanager
     def _store(self, scope: Scope | None = None) -> Iterator[tuple[ResultStore, Scope]]:

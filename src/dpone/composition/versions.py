@@ -12,12 +12,12 @@ from dpone.app.versions.publishing import PublishRequest, publish
 from dpone.composition.authoring import scaffold_ports
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import StrPath, wired
-from dpone.composition.quality import contract_named
 from dpone.domain.project.config import CONFIG
 from dpone.domain.quality.contract import Contract
 from dpone.domain.versions.report import Comparison, Publication
 from dpone_adapters.posix.clock import SystemClock
 from dpone_adapters.posix.root import PosixRoot
+from dpone_adapters.yaml.contract_files import contract_named
 
 
 @attrs.frozen

@@ -69,7 +69,10 @@ class Runner:
             return None
         from dpone.app.quality.gatekeeper import Gatekeeper
 
-        return Gatekeeper.of(job, self, partial=partial)
+        now = self.clock.now()
+        return Gatekeeper.of(
+            job, self.contracts, self.connections, now, self.interval, self.audited, partial=partial
+        )
 
     def _load(self, job: Job, sink: Sink, name: str) -> LoadResult:
         from dpone.app.loads.load import LoadPorts, load  # An audit needs no Arrow.

@@ -1,11 +1,12 @@
 """The gate: between staging and publishing, the rows of a load are held to its contract."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import attrs
 
+from dpone.app.loads.connections import Connections
 from dpone.app.quality.audit import Audit
 from dpone.domain import wording
 from dpone.domain.errors import Problem, Problems
@@ -14,9 +15,9 @@ from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Job, Plan
 from dpone.domain.quality import verdicts
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import Check
+from dpone.domain.quality.contract import Check, Contract
 from dpone.domain.quality.gates import Terms, terms_of
-from dpone.domain.quality.moment import Moment
+from dpone.domain.quality.moment import Interval, Moment
 from dpone.domain.quality.quarantine import Stamp, by_rule
 from dpone.domain.quality.report import Origin, QualityReport, Result
 from dpone.domain.quality.rules import blames_rows
@@ -24,9 +25,6 @@ from dpone.domain.quality.setting import TIMEOUT_SECONDS, Setting
 from dpone_ports.audit import Gate, Gated
 from dpone_ports.sink import Target
 from dpone_ports.source import Read
-
-if TYPE_CHECKING:
-    from dpone.app.loads.runs import Runner
 
 # Holding a row back can orphan another, and so on down a chain that may be as long as the table.
 _MOST_ROUNDS = 20
@@ -61,16 +59,26 @@ class Gatekeeper:
     origin: Origin = "gate"
 
     @classmethod
-    def of(cls, job: Job, runner: "Runner", *, partial: bool) -> Self:
-        process, connections, now = job.process, runner.connections, runner.clock.now()
-        terms, sink = terms_of(process, runner.contracts), process.sink
+    def of(
+        cls,
+        job: Job,
+        contracts: Mapping[str, Contract],
+        connections: Connections,
+        now: datetime,
+        interval: Interval,
+        audited: Callable[[QualityReport], None],
+        *,
+        partial: bool,
+    ) -> Self:
+        process = job.process
+        terms, sink = terms_of(process, contracts), process.sink
         assert terms
         setting = Setting.of(
             terms.contract,
             terms.dataset,
             connections.specs[sink.type].connector,
             sink.table.schema,
-            Moment.of(now, runner.interval),
+            Moment.of(now, interval),
             TIMEOUT_SECONDS,
         )
         setting = attrs.evolve(setting, tables={**setting.tables, terms.dataset.name: sink.table})
@@ -83,7 +91,7 @@ class Gatekeeper:
         audit = Audit(
             setting, connections, sink.connection_ref, sink.table.schema, partial, source_rows
         )
-        return cls(terms, audit, job.run_id, now, runner.audited)
+        return cls(terms, audit, job.run_id, now, audited)
 
     def admit(
         self,
