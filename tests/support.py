@@ -18,6 +18,7 @@ from dpone.cli.main import main
 REPOSITORY = Path(__file__).parent.parent
 SHARED = REPOSITORY.parent / "shared"
 DPONE = [sys.executable, "-m", "dpone"]
+FRAME = {"passed", "errors", "warnings"}
 
 
 def missing(what):
@@ -38,6 +39,9 @@ def validate(document):
         if version := part.get("schema") or part.get("kind"):
             schema = json.loads((REPOSITORY / "contracts" / f"{version}.schema.json").read_text())
             Draft202012Validator(schema).validate(part)
+            # Only the whole frame may be put around a document, and only an error gains keys.
+            undescribed = part.keys() - schema["properties"].keys()
+            assert undescribed in (set(), FRAME) or version == "dpone.error.v1", undescribed
 
 
 @dataclass

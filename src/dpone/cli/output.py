@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -68,13 +69,28 @@ def require_not_input(file: str | None, *inputs: str | None) -> None:
         )
 
 
-def save(file: str, text: str) -> None:
-    """Write a result to the file that `--output` names."""
+def save(file: str | Path, text: str, *, earlier: re.Pattern[bytes] | None = None) -> None:
+    """Write a result to the file that an option names, and make its folder if need be.
+
+    With `earlier`, a file is replaced only if that is found near its start.
+    """
+    path = Path(file)
     try:
-        Path(file).write_text(text + "\n", encoding="utf-8")
+        if earlier and path.is_file():
+            with path.open("rb") as existing:
+                start = existing.read(200)
+            if start and not earlier.search(start):
+                raise ProjectCode.FILE_EXISTS.error(
+                    "This is not an earlier report, so it was left as it is.",
+                    fix="Name another file, or remove it.",
+                    at=Location(str(file)),
+                )
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n", encoding="utf-8")
     except OSError as error:
         raise ProjectCode.FILE_UNAVAILABLE.error(
-            f"{error.strerror}.", fix="Choose another place.", at=Location(file)
+            f"{error.strerror}.", fix="Choose another place.", at=Location(str(file))
         ) from None
 
 

@@ -1,15 +1,14 @@
-"""The result of `dpone test` as lines of text, as JUnit XML, and in files."""
+"""The result of `dpone test` as lines of text, and as JUnit XML."""
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from xml.etree import ElementTree
 
 from dpone.cli.output import plain
-from dpone.domain.codes import ProjectCode
 from dpone.domain.testing.report import SuiteReport
 
-_REPORT = re.compile(rb"<testsuite|dpone\.test-suite-report")
+# What a saved report begins with, in either format.
+REPORT = re.compile(rb"<testsuite|dpone\.test-suite-report")
 
 
 def lines(report: SuiteReport) -> Iterator[str]:
@@ -21,7 +20,7 @@ def lines(report: SuiteReport) -> Iterator[str]:
     yield ", ".join(counts)
 
 
-def junit(report: SuiteReport) -> bytes:
+def junit(report: SuiteReport) -> str:
     suite = ElementTree.Element(
         "testsuite",
         name="dpone",
@@ -44,18 +43,4 @@ def junit(report: SuiteReport) -> bytes:
                 case, tag, type=first.code.value, message=plain(first.message)
             )
             fault.text = "\n".join(map(plain, (*map(str, test.errors), *test.diff)))
-    return bytes(ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True))
-
-
-def save(file: Path, report: bytes) -> None:
-    try:
-        if file.is_file() and file.stat().st_size and not _REPORT.search(file.read_bytes()[:200]):
-            raise ProjectCode.FILE_EXISTS.error(
-                f"{file} is not an earlier test report.", fix="Name another file, or remove it."
-            )
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(report)
-    except OSError as error:
-        raise ProjectCode.FILE_UNAVAILABLE.error(
-            f"{file} cannot be written: {error.strerror}.", fix="Check its folder and permissions."
-        ) from None
+    return bytes(ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True)).decode()

@@ -74,6 +74,7 @@ class Place:
         errors.raise_any()
         return ReplayDocument(
             schema="dpone.quarantine-replay.v1",
+            passed=not done.still_failing,
             table=str(self.process.sink.table),
             published=done.published,
             still_failing=done.still_failing,

@@ -11,7 +11,6 @@ from dpone.cli.commands import contract_drafts, contract_versions
 from dpone.cli.options import Format, as_typed, current_project
 from dpone.cli.running import Environment, IntervalEnd, IntervalStart, LogicalDate, interval_of
 from dpone.domain import wording
-from dpone.domain.envelope import envelope
 from dpone.domain.errors import Exit
 
 if TYPE_CHECKING:
@@ -89,9 +88,7 @@ def audit(
         record=not no_record,
     )
     if form == "json":
-        output.document(
-            {**report.to_document(), "warnings": envelope((), report.warnings)["warnings"]}
-        )
+        output.document(report.to_result())
     else:
         output.problems(report.warnings)
         verdict = "OK" if report.passed else "FAILED"

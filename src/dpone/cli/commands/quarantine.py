@@ -108,9 +108,9 @@ def replay(
 ) -> None:
     """Check quarantined rows again, and publish those that now pass."""
     done = _place(pipeline, process, environment).replay(_pick(rule, run_id, ids))
-    passed = not done["still_failing"]
+    passed = done["passed"]
     if form == "json":
-        output.document({**done, "passed": passed})
+        output.document(done)
     else:
         items = [f"published into {done['table']}: {done['published']:,}"]
         if done["quality"] and not passed:

@@ -35,9 +35,9 @@ def run_tests(
     root, scope = located(target)
     report = ProjectLoadService(root).test(scope)
     if saved:
-        suites.save(saved, json.dumps(report.to_document(), indent=2).encode())
+        output.save(saved, json.dumps(report.to_document(), indent=2), earlier=suites.REPORT)
     if junit:
-        suites.save(junit, suites.junit(report))
+        output.save(junit, suites.junit(report), earlier=suites.REPORT)
     if form == "json":
         output.document(report.to_document())
     else:

@@ -64,10 +64,11 @@ class QuarantineRowsDocument(HeldDocument):
 class ReplayDocument(TypedDict):
     """Rows that are `still_failing` or `superseded` stay in the quarantine.
 
-    `warnings` are about recording the replay's audit.
+    It has `passed` if none is still failing. `warnings` are about recording the replay's audit.
     """
 
     schema: Literal["dpone.quarantine-replay.v1"]
+    passed: bool
     table: str
     published: int
     still_failing: int

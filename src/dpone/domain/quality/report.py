@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Final, Literal, TypedDict
+from typing import TYPE_CHECKING, Final, Literal, NotRequired, TypedDict
 
 import attrs
 
+from dpone.domain.envelope import ErrorDocument, error_document
 from dpone.domain.errors import Problem
 from dpone.domain.quality.codes import QualityCode
 
@@ -41,7 +42,10 @@ class ResultDocument(TypedDict):
 
 
 class QualityDocument(TypedDict):
-    """The verdict of every rule of a contract. `samples` are empty unless the contract opts in."""
+    """The verdict of every rule of a contract. `samples` are empty unless the contract opts in.
+
+    Only `contract test` gives `warnings`, which are about recording the report.
+    """
 
     schema: Literal["dpone.quality-report.v1"]
     passed: bool
@@ -55,6 +59,7 @@ class QualityDocument(TypedDict):
     on_fail: str | None
     rows_quarantined: int
     checks: list[ResultDocument]
+    warnings: NotRequired[list[ErrorDocument]]
 
 
 @attrs.frozen
@@ -156,3 +161,7 @@ class QualityReport:
             rows_quarantined=self.quarantined,
             checks=[result.to_document() for result in self.results],
         )
+
+    def to_result(self) -> QualityDocument:
+        """The document with its `warnings`, as `contract test` prints it."""
+        return {**self.to_document(), "warnings": list(map(error_document, self.warnings))}
