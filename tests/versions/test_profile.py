@@ -93,6 +93,15 @@ def test_a_table_that_names_its_schema_keeps_it(house):
     assert list(columns) == ["a"]
 
 
+def test_to_a_file_the_schema_is_its_folder(house):
+    house.write("data/2026/rows.csv", "id\n1\n2\n")
+    house.write("data/rows.csv", "other\n1\n")
+    place = ("--connection", "landing", "--schema", "2026")
+    drafted = house.json("contract", "profile", "rows.csv", "-o", "draft.yaml", *place).json
+    assert (drafted["rows_sampled"], drafted["dropped"], drafted["warnings"]) == (2, [], [])
+    assert house.json("contract", "test", "draft.yaml", *place).json["passed"]
+
+
 def test_a_key_a_schema_and_odd_types(house):
     house.sql(
         "CREATE SCHEMA raw; CREATE TABLE raw.t (a INT, b TEXT, big HUGEINT, s STRUCT(x INT), f DOUBLE, "

@@ -21,6 +21,7 @@ from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check, Contract
 from dpone.domain.quality.report import Result
+from dpone.domain.quality.setting import table_of
 from dpone.domain.versions.codes import VersionCode
 from dpone_ports.clock import Clock
 from dpone_ports.compiler import Compiler
@@ -33,7 +34,10 @@ _ENDS: tuple[rules.Metric, ...] = ("min", "max")
 
 @attrs.frozen
 class ProfileRequest:
-    """`table` may name its schema, or be a file. `seconds` is for all the work together."""
+    """`table` may name its schema, or be a file. `seconds` is for all the work together.
+
+    `schema` is for a table that names none. To a file, it is a folder.
+    """
 
     table: str
     connection: str
@@ -41,11 +45,7 @@ class ProfileRequest:
     rows: int = 10_000
     seconds: int = 60
     with_values: bool = False
-
-
-def qualified(table: str, schema: str | None) -> str:
-    """`schema` is for a table that names none."""
-    return f"{schema}.{table}" if schema and "." not in table else table
+    schema: str | None = None
 
 
 @attrs.frozen
@@ -91,7 +91,9 @@ def profile_table(request: ProfileRequest, *, ports: ProfilePorts) -> Profiled:
         return ports.compiler.contract(data, f"{profile.name}.yaml")
 
     def audited(contract: Contract) -> Sequence[Result]:
-        wanted = AuditRequest(request.connection, timeout_seconds=max(ceil(left()), 1))
+        wanted = AuditRequest(
+            request.connection, request.schema, timeout_seconds=max(ceil(left()), 1)
+        )
         connections, clock = ports.connections, ports.clock
         report = ports.within(
             left(),
@@ -129,11 +131,12 @@ def _sampled(request: ProfileRequest, connections: Connections) -> Profile:
         raise LoadCode.UNSUPPORTED.error(
             f"A `{connector.name}` connection cannot be read.", fix="Name another."
         )
+    physical = request.table
+    table = table_of(physical, connector, request.schema)
     if connector.dialect:
-        schema, _, name = request.table.rpartition(".")
-        table = process.Table(name, schema or None)
+        name, physical = table.name, physical if "." in physical else str(table)
     else:
-        table, name = process.Table(request.table), posixpath.basename(request.table).split(".")[0]
+        name = posixpath.basename(physical).split(".")[0]
     side = process.Source(connector.name, request.connection, table, options=connector.source())
     try:
         with connections.discreet():
@@ -141,7 +144,7 @@ def _sampled(request: ProfileRequest, connections: Connections) -> Profile:
     except DponeError as error:
         raise DponeError(*(_for_a_profile(each, connector) for each in error.problems)) from None
     name = as_id(request.name or name)
-    return Profile(name, request.table, rows, columns, key, request.with_values)
+    return Profile(name, physical, rows, columns, key, request.with_values)
 
 
 def _for_a_profile(problem: Problem, connector: Connector) -> Problem:

@@ -18,7 +18,8 @@ def profile(
     table: Annotated[str, typer.Argument(metavar="TABLE", help="`schema.table`, or a file.")],
     connection: Annotated[str, typer.Option(metavar="REF", help="Where the table is.")],
     schema: Annotated[
-        str | None, typer.Option(metavar="NAME", help="If the table's name lacks it.")
+        str | None,
+        typer.Option(metavar="NAME", help="If the table's name lacks it. For a file, its folder."),
     ] = None,
     file: Annotated[
         str | None,
@@ -40,10 +41,10 @@ def profile(
     form: Format = "text",
 ) -> None:
     """Draft a contract that a table passes."""
-    from dpone.app.drafts.profiling import ProfileRequest, qualified
+    from dpone.app.drafts.profiling import ProfileRequest
     from dpone.composition import drafts
 
-    request = ProfileRequest(qualified(table, schema), connection, name, rows, timeout, values)
+    request = ProfileRequest(table, connection, name, rows, timeout, values, schema)
     done = drafts.profile(current_project(), request, environment)
     if file:
         place = Path.cwd() / file

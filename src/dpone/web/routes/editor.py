@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from dpone.app.console import editing, reviewing, trying
 from dpone.app.console.ports import Console
-from dpone.app.drafts.profiling import ProfileRequest, qualified
+from dpone.app.drafts.profiling import ProfileRequest
 from dpone.domain.forms import rules
 from dpone.domain.forms.edit import Edit
 from dpone.domain.forms.inputs import Kind
@@ -94,9 +94,12 @@ def change(request: Request, ports: Ports, said: Change) -> Response:
 @router.post("/start")
 @lanes.trials
 def start(request: Request, ports: Ports, said: FromTable) -> Response:
-    table = qualified(said.table.strip(), said.within)
     wanted = ProfileRequest(
-        table, said.connection, seconds=said.seconds, with_values=said.with_values
+        said.table.strip(),
+        said.connection,
+        seconds=said.seconds,
+        with_values=said.with_values,
+        schema=said.within,
     )
     return _redrawn(request, editing.from_table(wanted, profile=said.profile, ports=ports), ports)
 
