@@ -31,8 +31,11 @@ class Compiler(Protocol):
     def pipeline(self, files: Reader, path: str, domain: str | None = None) -> Pipeline | None:
         """Compile a pipeline of `domain`, together with every file that it refers to."""
 
-    def contract(self, data: bytes, path: str) -> "Contract":
-        """Read a data contract. `path` gives it its ref, and its faults their place."""
+    def contract(self, data: bytes, path: str, seals: bytes | None = None) -> "Contract":
+        """Read a data contract. `path` gives it its ref, and its faults their place.
+
+        With the `seals` that lie beside it, a version that was edited is refused.
+        """
 
     def lint(self, contract: "Contract") -> Sequence[Problem]:
         """The errors and warnings that are too slow to look for whenever a contract is read."""

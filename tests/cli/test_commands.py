@@ -270,3 +270,19 @@ def test_the_step_after_check_works_with_several_processes(folder, target, comma
 def test_an_unset_variable_does_not_pass_for_an_option_left_out(shop, argv):
     result = shop.json(*argv)
     assert (result.exit, result.error["message"][-9:]) == (2, "is empty.")
+
+
+def test_check_takes_a_project_that_holds_only_contracts(flat):
+    assert flat.json("check").codes == ["DPONE_SELECTION_EMPTY"]
+    path = "contracts/a/a.v1.yaml"
+    flat.write(path, "id: a\nversion: 1\ndataset: a\nquality: [{rule: rowCount}]\n")
+    flat.write("contracts/drafts/b.yaml", "id: [")
+    assert (flat.json("check").json["contracts"], flat.run("check").exit) == ([path], 0)
+    assert flat.json("check", "--select", "tag:x").codes == ["DPONE_SELECTION_EMPTY"]
+
+    flat.edit(path, "rowCount", "rowCont")
+    assert (flat.json("check").error["path"], flat.run("check").exit) == (path, 1)
+    flat.add("free")
+    assert (flat.json("check").error["path"], flat.run("check", "free").exit) == (path, 0)
+    flat.add("held", extra="quality: {contract: a@v1}")
+    assert flat.json("check").error["workload"] == "held"

@@ -23,15 +23,56 @@ from dpone.domain.selection.unmatched import unknown_value
 def check_project(query: ProjectQuery, *, ports: ProjectPorts) -> CheckReport:
     """Faults in pipelines are in the report. One that stops the project being read is raised."""
     with opened(ports, query.selectors) as current:
-        return with_pins_verified(check_open_project(current, query), ports)
+        return check_fully(current, query)
 
 
-def with_pins_verified(report: CheckReport, ports: ProjectPorts) -> CheckReport:
-    """Only `check` asks plugins for their recipes. Nothing on the way to Airflow does."""
+def check_fully(current: OpenProject, query: ProjectQuery) -> CheckReport:
+    """With what only `check` asks. Nothing on the way to Airflow needs these.
+
+    Plugins are asked for their recipes, and contracts are read that no pipeline names.
+    """
+    request = query.request
+    whole = request.target in (None, WHOLE) and not request.has_expressions
+    paths = _contract_paths(current) if whole else []
+    if paths:  # A project may hold nothing else.
+        query = attrs.evolve(query, request=attrs.evolve(request, allow_empty=True))
+    report = check_open_project(current, query)
     selected = report.selection.selected_ids if report.selection else ()
-    pipelines = (report.project.pipelines[workload] for workload in selected)
-    stale = stale_pins(pipelines, ports.offers.recipe_digests)
-    return attrs.evolve(report, warnings=(*report.warnings, *stale))
+    pipelines = [report.project.pipelines[workload] for workload in selected]
+    named = {contract.path for pipeline in pipelines for contract in pipeline.contracts.values()}
+    found = Problems(stale_pins(pipelines, current.ports.offers.recipe_digests))
+    if rest := [path for path in paths if path not in named]:
+        found += _linted(current, rest)
+    # A broken contract has been reported already for each pipeline that names it.
+    told = {(problem.code, problem.at, problem.message) for problem in report.errors}
+    errors = (each for each in errors_in(found) if (each.code, each.at, each.message) not in told)
+    return attrs.evolve(
+        report,
+        contracts=tuple(sorted({*named, *paths})),
+        errors=(*report.errors, *errors),
+        warnings=(*report.warnings, *warnings_in(found)),
+    )
+
+
+def _contract_paths(current: OpenProject) -> list[str]:
+    """Of every version. Any other file there is a draft, which may well be unfinished."""
+    if not current.inputs.entries("contracts"):  # Such a project is spared these imports.
+        return []
+    from dpone.app.versions.filed import filed
+    from dpone.domain.quality.contract import version_path
+
+    return [version_path(name, n) for name, own in filed(current.inputs).items() for n in own]
+
+
+def _linted(current: OpenProject, paths: list[str]) -> Problems:
+    from dpone.domain.versions.seals import seals_beside
+
+    compiler, read, problems = current.ports.compiler, current.inputs.read, Problems()
+    for path in paths:
+        with problems.gathered():
+            contract = compiler.contract(read(path) or b"", path, read(seals_beside(path)))
+            problems += compiler.lint(contract)
+    return Problems(dict.fromkeys(problems))
 
 
 def check_open_project(current: OpenProject, query: ProjectQuery) -> CheckReport:

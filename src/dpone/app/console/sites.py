@@ -15,7 +15,7 @@ from dpone.app.inputs import Inputs
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import OpenProject, load, read_config
 from dpone.app.selection import ProjectQuery, engine_for
-from dpone.app.versions.comparing import versions
+from dpone.app.versions.filed import filed
 from dpone.domain.authoring.pipeline import Pipeline, SourceFile
 from dpone.domain.authoring.process import Process
 from dpone.domain.authoring.quality import contract_id, version_number
@@ -30,7 +30,7 @@ from dpone.domain.errors import Location
 from dpone.domain.loads.environment import Environment
 from dpone.domain.project.config import ProjectFile
 from dpone.domain.project.snapshot import Project
-from dpone.domain.quality.contract import CONTRACTS, Contract, version_path
+from dpone.domain.quality.contract import Contract, version_path
 from dpone.domain.selection.codes import SelectionCode
 from dpone.domain.selection.engine import SelectionEngine
 from dpone.domain.selection.evaluation import needs_baseline
@@ -90,10 +90,7 @@ class Checkout:
 
     def versions(self, name: str | None = None) -> Mapping[str, Sequence[int]]:
         with self._ports() as ports:
-            inputs = Inputs(ports.files)
-            folders = (n for n, kind in inputs.entries(CONTRACTS).items() if kind == "directory")
-            wanted = (folder for folder in folders if name in (None, folder))
-            return {folder: own for folder in wanted if (own := versions(folder, inputs))}
+            return filed(Inputs(ports.files), name)
 
     def contract(self, name: str, number: int) -> Contract:
         path = version_path(name, number)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import attrs
 
-from dpone.app.check import check_open_project, with_pins_verified
+from dpone.app.check import check_fully
 from dpone.app.environments import read_environment
 from dpone.app.loads.connections import Connections
 from dpone.app.loads.reading import as_requested
@@ -36,10 +36,7 @@ def check_connections(
 ) -> CheckReport:
     """Without `live`, no credential is resolved and nothing is connected to."""
     with opened(ports, query.selectors) as current:
-        report = attrs.evolve(
-            with_pins_verified(check_open_project(current, query), ports),
-            mode="live" if live else "connections",
-        )
+        report = attrs.evolve(check_fully(current, query), mode="live" if live else "connections")
         if not report.passed:
             return report
         resolved = read_environment(current, environment)

@@ -5,6 +5,7 @@ import attrs
 from dpone.app.inputs import Inputs
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import load
+from dpone.app.versions.filed import versions
 from dpone.domain.authoring.quality import version_number
 from dpone.domain.codes import ProjectCode
 from dpone.domain.project.config import CONFIG
@@ -13,21 +14,10 @@ from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.contract import (
     CONTRACTS,
     Contract,
-    can_name_a_folder,
-    path_of,
-    ref_of,
     version_path,
 )
 from dpone.domain.versions.diff import compare
 from dpone.domain.versions.report import Comparison, affected_by
-
-
-def versions(name: str, inputs: Inputs) -> list[int]:
-    """The numbers that a contract has files for, in order."""
-    folder = f"{CONTRACTS}/{name}"
-    files = inputs.entries(folder) if can_name_a_folder(name) else {}
-    refs = (ref for file in files if (ref := ref_of(file)) and path_of(ref) == f"{folder}/{file}")
-    return sorted(map(version_number, refs))
 
 
 def version(name: str, number: int, inputs: Inputs, ports: ProjectPorts) -> Contract:

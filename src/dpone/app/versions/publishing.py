@@ -7,7 +7,8 @@ import attrs
 
 from dpone.app.draft import Draft
 from dpone.app.scaffolds.workshop import ScaffoldPorts
-from dpone.app.versions.comparing import compared, version, versions
+from dpone.app.versions.comparing import compared, version
+from dpone.app.versions.filed import versions
 from dpone.domain.authoring.quality import version_number
 from dpone.domain.errors import Location, errors_in
 from dpone.domain.quality.codes import QualityCode

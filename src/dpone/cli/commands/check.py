@@ -27,7 +27,7 @@ def check(
     selection: Selection,
     form: Format = "text",
 ) -> None:
-    """Check pipelines strictly. Only `--live` connects to anything."""
+    """Check pipelines and contracts strictly. Only `--live` connects to anything."""
     from dpone.cli import selections
     from dpone.composition.selection import ProjectSelectionService
 
@@ -56,6 +56,8 @@ def check(
         output.exit_for(result.errors)
         return
     items = [f"selected: {report.count}", *selections.lines(report)]
+    if result.contracts:
+        items.append(f"versions of contracts: {len(result.contracts):,}")
     if result.environment:
         verified = "reached, with their tables, columns and rights" if live else "registered"
         items.append(f"connections of {result.environment}: {verified}")

@@ -38,6 +38,7 @@ class CheckDocument(Envelope, DetailsDocument):
     environment: str | None
     selection: ReportDocument | None
     selected_checks: list[WorkloadCheckDocument]
+    contracts: list[str]
 
 
 @attrs.frozen
@@ -45,6 +46,7 @@ class CheckReport:
     """`selection` is None if the project is too broken to select from, or the selection failed.
 
     `alone` says that one pipeline was asked for, and the others had no bearing on it.
+    `contracts` are the files of those that were checked.
     """
 
     project: Project = attrs.field(repr=False)
@@ -54,6 +56,7 @@ class CheckReport:
     alone: bool = False
     mode: CheckMode = "static"
     environment: str | None = None
+    contracts: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -91,6 +94,7 @@ class CheckReport:
             "environment": self.environment,
             "selection": self.selection.to_document() if self.selection else None,
             "selected_checks": checks,
+            "contracts": list(self.contracts),
             **details,
         }
 
