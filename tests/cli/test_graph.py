@@ -77,7 +77,8 @@ def test_a_picture_highlights_the_selection_and_stands_alone(drawn, flat):
 
 def test_an_output_that_cannot_be_written(drawn):
     assert drawn("--output", "graph.png").exit == 2
-    assert drawn("--output", "absent/graph.svg").exit == 3
+    assert drawn("--output", "dpone.yaml/graph.svg").exit == 3
+    assert drawn("--output", "absent/graph.svg").exit == 0
 
 
 def test_names_stay_text():
