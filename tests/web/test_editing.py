@@ -190,3 +190,17 @@ def test_a_broken_file_is_never_taken_for_an_absent_one(text, editor, demo):
     demo.edit("contracts/orders/orders.v1.yaml", "rowCount", "rowCont")
     page = editor.get("/contracts/orders").text
     assert ("orders.v1.yaml:21" in page, "Pass rate" in page) == (True, True)
+
+
+@pytest.mark.parametrize("fault", ["rowCont", "[rowCount"])
+def test_a_broken_version_opens_to_be_repaired(fault, text, editor, demo):
+    path = "contracts/orders/orders.v1.yaml"
+    demo.edit(path, "rowCount", fault)
+    page = editor.get("/editor", params={"contract": "orders"})
+    assert (page.status_code, fault in page.text, "data-line=" in page.text) == (200, True, True)
+    assert f"save it as <code>{path}</code>" in page.text
+    repaired = {"yaml": text, "name": "orders", "base": 1}
+    assert "Valid" in editor.post("/editor/change", json=repaired).json()["verdict"]
+    assert "Download the repaired YAML" in editor.post("/editor/review", json=repaired).text
+    demo.write(path, b"id: caf\xe9")
+    assert "UTF-8" in editor.get("/editor", params={"contract": "orders"}).text

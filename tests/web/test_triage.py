@@ -2,6 +2,8 @@
 
 import csv
 import io
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import duckdb
@@ -95,3 +97,13 @@ def test_processes_that_write_one_name_in_two_places_are_told_apart(editor, demo
     gates, _ = triage.gates(ports=project_console(demo.root))
     assert {g.process: g.last["rows_quarantined"] for g in gates} == {"orders": 5, "copy": 0}
     assert "orders on raw.orders in spare" in editor.get("/contracts/orders").text
+
+
+def test_a_replay_says_what_went_wrong_in_recording_it(editor, demo):
+    with closing(sqlite3.connect(demo.root / ".dpone/results/results.sqlite")) as store:
+        store.execute(
+            "CREATE TRIGGER refuse BEFORE INSERT ON dpone_audits BEGIN SELECT raise(FAIL, 'no'); END"
+        )
+    answer = editor.post(f"{PLACE}/replay", data={"rows": "all"}, follow_redirects=True)
+    for page in (answer.text, editor.get("/activity").text):
+        assert "newer ones. Warning: The results wait in" in page

@@ -136,10 +136,15 @@ def written(
     name: str, number: int | None = None, *, ports: Console
 ) -> tuple[Contract, Sequence[int]]:
     """One version, the latest by default, and the numbers of all."""
+    number, numbers = version_named(name, number, ports=ports)
+    return ports.shelf.contract(name, number), numbers
+
+
+def version_named(name: str, number: int | None, *, ports: Console) -> tuple[int, Sequence[int]]:
     numbers = ports.shelf.versions(name).get(name, ())
     if not numbers or number not in (None, *numbers):
         raise no_such_contract(f"{name}@v{number}" if numbers else name, ports)
-    return ports.shelf.contract(name, numbers[-1] if number is None else number), numbers
+    return numbers[-1] if number is None else number, numbers
 
 
 def latest_audits(store: ResultStore, scope: Scope) -> list[StoredAudit]:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import attrs
 
-from dpone.app.console.dashboard import latest_audits, written
+from dpone.app.console.dashboard import latest_audits, version_named
 from dpone.app.console.ports import Console
 from dpone.app.drafts.profiling import ProfilePorts, ProfileRequest, outline_table, profile_table
 from dpone.domain.authoring.quality import contract_id
 from dpone.domain.drafts import documents
-from dpone.domain.errors import Problem, Problems
+from dpone.domain.errors import DponeError, Problem, Problems
 from dpone.domain.forms.contract import ContractForm, form_of, is_crowded
 from dpone.domain.forms.edit import Edit
 from dpone.domain.quality.codes import QualityCode
+from dpone.domain.quality.contract import text_of
 from dpone.domain.tree import Map
 
 DRAFT = "draft.yaml"
@@ -29,13 +30,17 @@ class Origin:
 
 @attrs.frozen
 class Start:
-    """`connection` and `schema` are where the draft's tables most likely are."""
+    """`connection` and `schema` are where the draft's tables most likely are.
+
+    `broken` is the path of the file that `text` is from, if that has errors.
+    """
 
     text: str
     origin: Origin = Origin()
     connection: str | None = None
     schema: str | None = None
     notices: Sequence[Problem] = ()
+    broken: str | None = None
 
 
 @attrs.frozen
@@ -49,7 +54,8 @@ class Inspection:
 
 
 def load(name: str, number: int | None, *, ports: Console) -> Start:
-    contract, numbers = written(name, number, ports=ports)
+    number, numbers = version_named(name, number, ports=ports)
+    text, broken = _opened(name, number, ports)
     with ports.results() as (store, here):
         audits = latest_audits(store, attrs.evolve(here, contract=name))
     places = [(a["connection"], table) for a in audits for table in a["tables"].values()]
@@ -60,7 +66,19 @@ def load(name: str, number: int | None, *, ports: Console) -> Start:
         if process.quality and contract_id(process.quality.contract or "") == name
     ]
     connection, table = places[0] if places else (None, "")
-    return Start(contract.text, Origin(name, numbers[-1]), connection, table.rpartition(".")[0])
+    schema = table.rpartition(".")[0]
+    return Start(text, Origin(name, numbers[-1]), connection, schema, broken=broken)
+
+
+def _opened(name: str, number: int, ports: Console) -> tuple[str, str | None]:
+    try:
+        return ports.shelf.contract(name, number).text, None
+    except DponeError as error:
+        data, path = ports.shelf.file(name, number)
+        try:
+            return text_of(data), path
+        except UnicodeDecodeError:  # What is no text cannot be edited without loss.
+            raise error from None
 
 
 def blank(*, ports: Console) -> Start:

@@ -8,8 +8,9 @@ from dpone.app.console.ports import Console
 from dpone.app.versions.comparing import with_affected
 from dpone.app.versions.publishing import PublishRequest
 from dpone.domain import wording
-from dpone.domain.errors import Problems, errors_in
-from dpone.domain.quality.contract import Contract, require_publishable
+from dpone.domain.errors import DponeError, Location, Problems, errors_in
+from dpone.domain.quality.codes import QualityCode
+from dpone.domain.quality.contract import Contract, require_publishable, version_path
 from dpone.domain.results.actions import Action
 from dpone.domain.versions.codes import VersionCode
 from dpone.domain.versions.diff import compare
@@ -38,7 +39,15 @@ def review(text: str, origin: Origin, *, ports: Console) -> Review:
         )
     if not numbers[-1]:
         return Review(name, 0, "", Comparison(None, name))
-    old = ports.shelf.contract(name, numbers[-1])
+    try:
+        old = ports.shelf.contract(name, numbers[-1])
+    except DponeError as error:
+        refusal = QualityCode.INVALID.problem(
+            f"Version {numbers[-1]} has errors, so no change to it can be judged.",
+            fix="Download the repaired YAML, and save it as this file.",
+            at=Location(version_path(name, numbers[-1])),
+        )
+        raise DponeError(refusal, *error.problems) from None
     changes = Comparison(old.ref, name, tuple(compare(old, draft)))
     return Review(name, numbers[-1], old.text, with_affected(changes, name, ports.shelf.project()))
 

@@ -53,6 +53,9 @@ class Site(Protocol):
     def contract(self, name: str, number: int) -> Contract:
         """One that `versions` has listed."""
 
+    def file(self, name: str, number: int) -> tuple[bytes, str]:
+        """The bytes and the path of such a version, whether or not they make a contract."""
+
 
 class Checkout:
     def __init__(
@@ -93,9 +96,12 @@ class Checkout:
             return filed(Inputs(ports.files), name)
 
     def contract(self, name: str, number: int) -> Contract:
+        return self._compiled(*self.file(name, number))
+
+    def file(self, name: str, number: int) -> tuple[bytes, str]:
         path = version_path(name, number)
         with self._ports() as ports:
-            return self._compiled(Inputs(ports.files).read(path) or b"", path)
+            return Inputs(ports.files).read(path) or b"", path
 
 
 class Deployment:
@@ -136,10 +142,13 @@ class Deployment:
         return {each: sorted(numbers) for each, numbers in found.items()}
 
     def contract(self, name: str, number: int) -> Contract:
+        return self._compiled(*self.file(name, number))
+
+    def file(self, name: str, number: int) -> tuple[bytes, str]:
         with self._current() as deployed:
             listed = deployed.contract(f"{name}@v{number}")
             shipped = deployed.document(listed, ShippedContractDocument)
-        return self._compiled(contract_bytes(shipped), shipped["path"])
+        return contract_bytes(shipped), shipped["path"]
 
     def _unpacked(self, deployed: Deployed) -> Project:
         if not any(each["id"] == layout.GRAPH for each in deployed.index["files"]):

@@ -1,7 +1,6 @@
 """Quarantines, for people who may only look and for people who may act."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import attrs
 
@@ -84,7 +83,9 @@ def replay(held: Place, pick: Pick, who: str, *, ports: Console) -> Action:
             "still failing": done["still_failing"],
             "left, as the target has them or newer ones": done["superseded"],
         }
-        return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "published")
+        told = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "published")
+        warnings = (f"Warning: {each['message']} {each['fix']}" for each in done["warnings"])
+        return ". ".join(part.removesuffix(".") for part in (told, *warnings))
 
     return recorded(who, "replay", _subject(held), described(pick), work, ports=ports)
 
@@ -99,15 +100,15 @@ def purge(held: Place, pick: Pick, who: str, *, ports: Console) -> Action:
 def export(
     held: Place, pick: Pick, who: str, *, trusted: bool, ports: Console
 ) -> QuarantineRowsDocument:
-    if (count := held.summary(pick)["rows"]) > MOST_EXPORTED:
-        raise ResultsCode.TOO_MANY_ROWS.error(
-            f"These are {count:,} rows, and an export holds at most {MOST_EXPORTED:,}.",
-            fix="Choose one rule or one run, or read the quarantine's table with SQL.",
-        )
-    read, found = partial(held.show, pick, 0, MOST_EXPORTED, trusted=trusted), []
+    found = []
 
     def work() -> str:
-        found.append(read())
+        found.append(held.show(pick, 0, MOST_EXPORTED, trusted=trusted, all_or_none=True))
+        if (count := found[0]["rows"]) > MOST_EXPORTED:
+            raise ResultsCode.TOO_MANY_ROWS.error(
+                f"These are {count:,} rows, and an export holds at most {MOST_EXPORTED:,}.",
+                fix="Choose one rule or one run, or read the quarantine's table with SQL.",
+            )
         return f"{len(found[0]['page']):,} exported"
 
     recorded(who, "export", _subject(held), described(pick), work, ports=ports)

@@ -49,8 +49,12 @@ class Place:
         limit: int | None = 20,
         *,
         trusted: bool = True,
+        all_or_none: bool = False,
     ) -> QuarantineRowsDocument:
-        """Someone who is not `trusted` sees values only if the contract opts in to samples."""
+        """Someone who is not `trusted` sees values only if the contract opts in to samples.
+
+        With `all_or_none`, rows that would not fit on the page are counted and none is read.
+        """
         terms = terms_of(self.process, self.pipeline.contracts)
 
         def shown(column: str) -> bool:
@@ -59,9 +63,9 @@ class Place:
 
         with self._auditor() as auditor:
             held, table = self._tally(auditor, pick), quarantine_of(self.process.sink.table)
-            rows = (
-                auditor.page(table, pick, shown, offset, limit) if auditor and held["rows"] else []
-            )
+            refused = all_or_none and limit is not None and held["rows"] > limit
+            wanted = held["rows"] and not refused
+            rows = auditor.page(table, pick, shown, offset, limit) if auditor and wanted else []
         page = list(map(quarantine.row_document, rows))
         return {"schema": "dpone.quarantine-rows.v1", **held, "offset": offset, "page": page}
 

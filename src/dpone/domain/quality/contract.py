@@ -201,8 +201,7 @@ class Contract:
 
     @property
     def text(self) -> str:
-        wide = self.data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return self.data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+        return text_of(self.data)
 
     def dataset(self, name: str) -> Dataset:
         return next(dataset for dataset in self.datasets if dataset.name == name)
@@ -226,6 +225,11 @@ class Contract:
 def mentions(sql: str, name: str) -> bool:
     """It errs towards yes: a word in a string or a comment counts."""
     return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sql))
+
+
+def text_of(data: bytes) -> str:
+    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
 
 
 def path_of(ref: str) -> str | None:
