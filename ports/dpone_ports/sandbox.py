@@ -1,4 +1,4 @@
-"""An embedded engine that lasts for one pipeline test."""
+"""An embedded engine in which pipeline tests run, one at a time."""
 
 from typing import Protocol
 
@@ -23,3 +23,6 @@ class Sandbox(Protocol):
         self, path: str, data: bytes, given: Fixture, options: process.SourceOptions
     ) -> tuple[Source, process.Source]:
         """A source of the rows in `data`, and what names them in it. Its errors name `path`."""
+
+    def clear(self) -> None:
+        """Remove every table and fixture, so that the next test finds it as if it were new."""

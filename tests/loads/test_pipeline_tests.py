@@ -157,3 +157,15 @@ def test_a_test_that_never_ends_is_stopped_and_the_next_one_runs(house):
     result = house.json("test")
     assert (result.codes, result.json["counts"]["passed"]) == (["DPONE_TEST_LIMIT_EXCEEDED"], 1)
     assert "stopped after 2 s" in result.error["message"]
+
+
+@pytest.mark.parametrize("table", ["t", "raw.t"])
+def test_no_test_finds_what_an_earlier_one_left(house, table):
+    house.write("tests/one.jsonl", rows({"id": 1}))
+    house.define("sum", from_sql(f"SELECT * FROM {table}"), into("out", "incremental_append"))
+    for name, given in (("a", table), ("b", table), ("c", "other")):
+        tables = {given: {"fixture": "one.jsonl"}}
+        add_test(house, name, "sum", input={"tables": tables}, expect={"rows": 1})
+    found = house.json("test", "sum").json["tests"]
+    assert [test["status"] for test in found] == ["passed", "passed", "failed"]
+    assert "does not exist" in found[2]["errors"][0]["message"]

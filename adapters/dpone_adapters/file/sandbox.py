@@ -1,5 +1,6 @@
 """A temporary folder with a test's fixtures and a DuckDB file."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 import attrs
 
 from dpone.domain.authoring import process
+from dpone.domain.loads.codes import LoadCode
 from dpone.domain.testing.cases import Fixture
 from dpone_adapters.duckdb import DuckDbConnection
-from dpone_adapters.duckdb.session import writing
+from dpone_adapters.duckdb.session import DuckDbSession, writing
 from dpone_adapters.duckdb.sink import DuckDbSink
 from dpone_adapters.duckdb.source import DuckDbSource
 from dpone_adapters.file import FileConnection, FileOptions
@@ -36,7 +38,29 @@ class FolderSandbox:
         kept |= attrs.asdict(given.options, recurse=False) if given.options else {}
         kept["format"] = given.format or FORMATS.get(Path(path).suffix.lower(), "jsonl")
         side = process.Source("file", "fixtures", process.Table(path), options=FileOptions(**kept))
-        return FileSource(Endpoint("fixtures", FileConnection("."), self._files)), side
+        fixtures = Endpoint("fixtures", FileConnection("."), self._files)
+        return FileSource(fixtures, self._session), side
+
+    def clear(self) -> None:
+        shutil.rmtree(self._files, ignore_errors=True)
+        with self._session(LoadCode.SINK_FAILED) as session:
+            own = "WHERE database_name = current_database()"
+            schemas = session.rows(
+                f"SELECT schema_name FROM duckdb_schemas() {own} AND NOT internal"
+            )
+            for (schema,) in schemas:
+                session.execute(
+                    f"DROP SCHEMA {session.name(session.catalog)}.{session.name(schema)} CASCADE"
+                )
+            for (name,) in session.rows(f"SELECT table_name FROM duckdb_tables() {own}"):
+                session.execute(f"DROP TABLE {session.name(process.Table(name))}")
+
+    @contextmanager
+    def _session(self, failure: LoadCode) -> Iterator[DuckDbSession]:
+        """Another connection to this DuckDB costs far less than starting a second one."""
+        with writing(self.sink.endpoint) as session:
+            session.failure = failure
+            yield session
 
 
 @contextmanager

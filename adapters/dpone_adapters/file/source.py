@@ -1,7 +1,7 @@
 """Reads files through DuckDB."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import attrs
@@ -30,6 +30,7 @@ FORMATS = {
 @attrs.frozen
 class FileSource:
     endpoint: Endpoint[FileConnection]
+    workbench: Callable[[LoadCode], AbstractContextManager[DuckDbSession]] = in_memory
 
     @contextmanager
     def read(self, request: Read) -> Iterator[Rows]:
@@ -45,7 +46,7 @@ class FileSource:
         with (
             unchanging(files),
             scratch_folder() as scratch,
-            in_memory(LoadCode.SOURCE_FAILED) as session,
+            self.workbench(LoadCode.SOURCE_FAILED) as session,
         ):
             with translated(session.failure):
                 match format_:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, closing
 
 import attrs
 
@@ -27,7 +27,7 @@ def run_tests(
     target: str, *, ports: ProjectPorts, sandboxes: Sandboxes, runner: Runner, within: Within
 ) -> SuiteReport:
     """`target` is the project, a pipeline or a test file. A test that fails is in the report."""
-    with opened(ports) as current:
+    with opened(ports) as current, closing(_Bench(sandboxes)) as bench:
         project = current.project
         is_test = target.endswith(SUFFIX)
         workload = None if is_test else project.find(target)
@@ -42,25 +42,42 @@ def run_tests(
                 if workload not in (None, tested):
                     continue
                 project.require_sound(tested)
-                with sandboxes() as sandbox:
-                    trial = Trial(
-                        file,
-                        project.pipelines[tested],
-                        ports.files,
-                        ports.connectors,
-                        sandbox,
-                        runner,
-                        within,
-                    )
-                    results.append(trial.run(result))
+                pipeline, sandbox = project.pipelines[tested], bench.emptied()
+                trial = Trial(
+                    file, pipeline, ports.files, ports.connectors, sandbox, runner, within
+                )
+                result = trial.run(result)
             except DponeError as error:
-                results.append(attrs.evolve(result, errors=error.problems))
+                result = attrs.evolve(result, errors=error.problems)
+            results.append(result)
+            if any(each.code is not PipelineTestCode.MISMATCH for each in result.errors):
+                bench.close()  # Work that was given up on may still be running in it.
     if not results:
         raise PipelineTestCode.NOT_FOUND.error(
             f"`{workload}` has no test." if workload else "The project has no test.",
             fix=f"Add a file NAME{SUFFIX} to `tests`, in the project's root or beside a pipeline.",
         )
     return SuiteReport(tuple(results), tuple(warnings))
+
+
+@attrs.define
+class _Bench:
+    """Starting an engine takes about as long as a test, so a sandbox serves until it is closed."""
+
+    _sandboxes: Sandboxes
+    _stack: ExitStack = attrs.field(factory=ExitStack)
+    _open: Sandbox | None = None
+
+    def emptied(self) -> Sandbox:
+        if self._open is None:
+            self._open = self._stack.enter_context(self._sandboxes())
+        else:
+            self._open.clear()
+        return self._open
+
+    def close(self) -> None:
+        self._open = None
+        self._stack.close()
 
 
 def _test_files(current: OpenProject, workload: str | None) -> list[str]:
