@@ -160,6 +160,10 @@ class SelectionGraph:
         )
 
     @cached_property
+    def has_inferred_edges(self) -> bool:
+        return any(edge.inferred_from for edge in self.edges.values())
+
+    @cached_property
     def _indexes(self) -> dict[Dimension, dict[str, list[str]]]:
         return {}
 

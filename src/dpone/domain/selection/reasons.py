@@ -75,9 +75,12 @@ class Reason:
     @property
     def inferred_edges(self) -> tuple[Edge, ...]:
         """The edges of the listed path that nobody declared."""
-        if not self.routes:
+        return self._inferred_along(self.listed_path)
+
+    def _inferred_along(self, listed: tuple[str, ...]) -> tuple[Edge, ...]:
+        if not (self.routes and self.routes.graph.has_inferred_edges):
             return ()
-        hops = pairwise(self.listed_path[1:] if self.truncated else self.path)
+        hops = pairwise(listed[1:] if self.truncated else listed)
         return tuple(edge for hop in hops if (edge := self.routes.edge(*hop)).inferred_from)
 
     @property
@@ -87,17 +90,19 @@ class Reason:
         return (self.role, self.kind, self.expression, self.root, self.via, beneath)
 
     def to_document(self) -> ReasonDocument:
-        document = ReasonDocument(
-            kind=self.kind,
-            role=self.role,
-            expression=self.expression,
-            root=self.root,
-            distance=self.distance,
-            path=list(self.listed_path),
-        )
+        listed = self.listed_path
+        # A report may hold a million of these, and a literal is made faster than by a call.
+        document: ReasonDocument = {
+            "kind": self.kind,
+            "role": self.role,
+            "expression": self.expression,
+            "root": self.root,
+            "distance": self.distance,
+            "path": list(listed),
+        }
         if self.truncated:
             document["path_truncated"] = True
-        if inferred := self.inferred_edges:
+        if inferred := self._inferred_along(listed):
             document["inferred_edges"] = [edge_document(edge) for edge in inferred]
         if self.changed:
             document["changed"] = list(self.changed)
