@@ -85,6 +85,10 @@ def test_the_encoding_stays(encoding):
     assert edited == TEXT.replace("é 😀", "è").encode(encoding)
 
 
+def test_what_only_the_pure_parser_reads_is_edited_too():
+    assert edit(["b"], "two", "a: [tag:é+]\nb: x\n") == "a: [tag:é+]\nb: two\n"
+
+
 @pytest.mark.parametrize("keys", [[], ["schema", 7], ["schema", "name"], ["id", "inner"], [3]])
 def test_a_place_that_cannot_be_is_refused(keys):
     with pytest.raises(DponeError, match="place"):

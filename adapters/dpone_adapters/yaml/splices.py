@@ -9,16 +9,34 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from _ruamel_yaml import CParser
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
+from ruamel.yaml.resolver import BaseResolver
 
 from dpone.domain.tree import Key
 from dpone_adapters.yaml.writing import dump, inline, styled
 
 
+class _Composer(CParser, BaseResolver):  # type: ignore[misc]
+    """Nodes without types: finding each scalar's would take longer than parsing."""
+
+    def __init__(self, text: str) -> None:
+        CParser.__init__(self, text)
+        BaseResolver.__init__(self)
+
+    def documents(self) -> Iterator[Any]:
+        while self.check_node():
+            yield self.get_node()
+
+
 def node_at(text: str, keys: Sequence[Key]) -> Any:
-    # Only the pure parser counts its marks in characters.
-    node = next(n for n in YAML(typ="safe", pure=True).compose_all(text) if n.value)
+    """Its marks count characters."""
+    try:
+        node = next(n for n in _Composer(text).documents() if n.value)
+    except YAMLError:  # The C parser refuses some valid YAML.
+        node = next(n for n in YAML(typ="safe", pure=True).compose_all(text) if n.value)
     for key in keys:
         entry = node.value[_position(node, key)]
         node = entry[1] if isinstance(node, MappingNode) else entry
@@ -92,7 +110,7 @@ def _dash(text: str, item: Any) -> int:
 
 
 def _pair_end(text: str, key: Any, value: Any) -> int:
-    """An absent value has the marks of whatever follows it."""
+    """An absent value may have the marks of whatever follows it."""
     if isinstance(value, ScalarNode) and not value.value and not value.style:
         colon = re.compile(r"[ \t]*:?").match(text, key.end_mark.index)
         return colon.end() if colon else int(key.end_mark.index)
