@@ -24,7 +24,7 @@ class PosixFileSystem:
         descriptor = self.root.descriptor(path, os.O_RDONLY | os.O_NONBLOCK)
         if descriptor is None:
             return None
-        try:
+        with _using(descriptor, path):
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise unsafe(path, "This is not a regular file.")
@@ -32,23 +32,14 @@ class PosixFileSystem:
             while chunk := os.read(descriptor, min(status.st_size + 4096, limit + 1 - len(data))):
                 data += chunk
             return data
-        except OSError as error:
-            raise unavailable(path, error) from None
-        finally:
-            os.close(descriptor)
 
     def entries(self, path: str, *, dotfiles: bool = False) -> Mapping[str, Kind] | None:
         descriptor = self.root.directory(path)
         if descriptor is None:
             return None
-        try:
-            with os.scandir(descriptor) as found:
-                shown = (entry for entry in found if dotfiles or not entry.name.startswith("."))
-                return dict(sorted((entry.name, _kind(entry)) for entry in shown))
-        except OSError as error:
-            raise unavailable(path, error) from None
-        finally:
-            os.close(descriptor)
+        with _using(descriptor, path), os.scandir(descriptor) as found:
+            shown = (entry for entry in found if dotfiles or not entry.name.startswith("."))
+            return dict(sorted((entry.name, _kind(entry)) for entry in shown))
 
     def swap(self, path: str, new: bytes | None, *, expected: bytes | None) -> bool:
         draft = f".dpone-{os.urandom(8).hex()}.tmp"
@@ -107,12 +98,19 @@ class PosixFileSystem:
         parent = self.root.directory(folder)
         if parent is None:
             raise unavailable(path, OSError(0, "Its folder does not exist"))
-        try:
+        with _using(parent, path):
             yield parent, name
-        except OSError as error:
-            raise unavailable(path, error) from None
-        finally:
-            os.close(parent)
+
+
+@contextmanager
+def _using(descriptor: int, path: str) -> Iterator[None]:
+    """Close it afterwards, and blame `path` for what the system refuses meanwhile."""
+    try:
+        yield
+    except OSError as error:
+        raise unavailable(path, error) from None
+    finally:
+        os.close(descriptor)
 
 
 def read_named(file: os.PathLike[str]) -> bytes:

@@ -20,8 +20,6 @@ app = typer.Typer(name="contract", help="Draft, lint, test, compare and publish 
 app.add_typer(contract_versions.app)
 app.add_typer(contract_drafts.app)
 
-_WORST_FIRST = ("fail", "error", "unsupported", "warn", "skipped")
-
 
 @app.command()
 def lint(
@@ -98,9 +96,11 @@ def audit(
 
 
 def _lines(report: "QualityReport") -> Iterator[str]:
+    from dpone.domain.quality.report import WORST_FIRST
+
     tables = wording.listed(list(report.tables.values())) or "no table"
     yield f"{report.contract} on {tables} in {report.connection}: {report.tally}"
-    for status in _WORST_FIRST:
+    for status in (status for status in WORST_FIRST if status != "pass"):
         for result in (result for result in report.results if result.status == status):
             yield f"{status} {result.check.id}: {result.message}"
             for row in result.samples[:3]:

@@ -6,18 +6,8 @@ from dpone.domain.selection.grammar import ROLES
 from dpone.domain.selection.graph import Edge, SelectionGraph, SelectionNode
 from dpone.domain.selection.named import NamedSelectors
 from dpone.domain.selection.reasons import EdgeDocument, edge_document
+from dpone.domain.selection.report import NodeDocument, node_document
 from dpone.domain.selection.request import SelectionRequest
-
-
-class NodeDocument(TypedDict):
-    id: str
-    source: str | None
-    domain: str | None
-    owner: str | None
-    tags: list[str]
-    sources: list[str]
-    sinks: list[str]
-    groups: list[str]
 
 
 class DeployedGraphDocument(TypedDict):
@@ -32,19 +22,7 @@ class DeployedGraphDocument(TypedDict):
 def graph_document(graph: SelectionGraph, selectors: NamedSelectors) -> DeployedGraphDocument:
     return DeployedGraphDocument(
         schema="dpone.deployed-graph.v1",
-        nodes=[
-            NodeDocument(
-                id=node.id,
-                source=node.source,
-                domain=node.domain,
-                owner=node.owner,
-                tags=list(node.tags),
-                sources=list(node.sources),
-                sinks=list(node.sinks),
-                groups=list(node.groups),
-            )
-            for node in graph.nodes.values()
-        ],
+        nodes=list(map(node_document, graph.nodes.values())),
         edges=list(map(edge_document, graph.edges.values())),
         selectors={
             name: {role: [each.text for each in getattr(rule, role)] for role in ROLES}

@@ -12,17 +12,20 @@ from dpone.domain.selection.reasons import Reason, ReasonDocument
 from dpone.domain.selection.request import SelectionRequest
 
 
-class EntryDocument(TypedDict):
+class NodeDocument(TypedDict):
     id: str
     source: str | None
-    semantic_fingerprint: str
-    graph_fingerprint: str
     domain: str | None
     owner: str | None
     tags: list[str]
     sources: list[str]
     sinks: list[str]
     groups: list[str]
+
+
+class EntryDocument(NodeDocument):
+    semantic_fingerprint: str
+    graph_fingerprint: str
     reasons: list[ReasonDocument]
 
 
@@ -123,19 +126,25 @@ class SelectionReport:
 
     def _entry(self, entry: SelectionEntry) -> EntryDocument:
         node = entry.node
-        return EntryDocument(
-            id=node.id,
-            source=node.source,
-            semantic_fingerprint=node.semantic_fingerprint,
-            graph_fingerprint=self.graph.graph_fingerprint(node.id),
-            domain=node.domain,
-            owner=node.owner,
-            tags=list(node.tags),
-            sources=list(node.sources),
-            sinks=list(node.sinks),
-            groups=list(node.groups),
-            reasons=[reason.to_document() for reason in entry.reasons],
-        )
+        return {
+            **node_document(node),
+            "semantic_fingerprint": node.semantic_fingerprint,
+            "graph_fingerprint": self.graph.graph_fingerprint(node.id),
+            "reasons": [reason.to_document() for reason in entry.reasons],
+        }
+
+
+def node_document(node: SelectionNode) -> NodeDocument:
+    return NodeDocument(
+        id=node.id,
+        source=node.source,
+        domain=node.domain,
+        owner=node.owner,
+        tags=list(node.tags),
+        sources=list(node.sources),
+        sinks=list(node.sinks),
+        groups=list(node.groups),
+    )
 
 
 def expressions_document(request: SelectionRequest) -> ExpressionsDocument:
