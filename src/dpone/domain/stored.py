@@ -59,8 +59,9 @@ def _checker(hint: Any) -> Callable[[Any], bool]:
     if not issubclass(hint, dict):
         return lambda value: type(value) is hint
     fields = {key: _checker(field) for key, field in get_type_hints(hint).items()}
+    required: frozenset[str] = cast(Any, hint).__required_keys__
     return lambda value: (
         type(value) is dict
-        and value.keys() == fields.keys()
-        and all(check(value[key]) for key, check in fields.items())
+        and required <= value.keys() <= fields.keys()
+        and all(fields[key](item) for key, item in value.items())
     )
