@@ -11,6 +11,7 @@ from dpone_adapters.duckdb.sink import DuckDbTarget
 from dpone_adapters.file import source as file_source
 from dpone_adapters.file.jsonl_likeness import likeness
 from tests.loads.warehouse import from_file, into
+from tests.quality.bench import odcs
 
 FIRST_ROWS = 3_000
 # What the first rows have, and what the last has.
@@ -78,6 +79,60 @@ def test_only_a_wrong_guess_reads_twice(house, reads, last, wanted, type_):
     house.define("a", from_file("a.csv"))
     assert house.load("a")["rows_read"] == FIRST_ROWS + 1
     assert (reads, house.types("raw.a"), house.tables()) == (wanted, {"a": type_}, ["a"])
+
+
+@pytest.mark.parametrize("guessing", [True, False])
+@pytest.mark.parametrize(
+    ("name", "head", "row"), [("a.csv", "n,a\n", "%s,%s\n"), ("a.jsonl", "", '{"n":%s,"a":%s}\n')]
+)
+@pytest.mark.parametrize(
+    ("type_", "last", "wanted"),
+    [("TINYINT", 127, "TINYINT"), ("TINYINT", 128, "BIGINT"), ("UBIGINT", 2**63, "UBIGINT")],
+)
+def test_an_integer_keeps_its_width_while_every_value_fits(
+    house, monkeypatch, guessing, name, head, row, type_, last, wanted
+):
+    monkeypatch.setattr(DuckDbTarget, "reads_files", guessing)
+    house.sql(f"CREATE TABLE t (n INTEGER PRIMARY KEY, a {type_})")
+    rows = [*((n, 7) for n in range(FIRST_ROWS)), (FIRST_ROWS, last)]
+    house.write(f"data/{name}", head + "".join(row % each for each in rows))
+    house.define("a", from_file(name), into("t", "incremental_merge", ["n"]))
+    house.load("a")
+    assert house.types("t") == {"n": "INTEGER", "a": wanted}
+    assert house.sql("FROM t ORDER BY n") == rows
+
+
+def test_half_of_an_emoji_is_refused_with_its_line(house):
+    house.write("data/a.jsonl", '{"a": "\\ud83d\\ude00"}\n' * FIRST_ROWS + '{"a": "\\ud83d"}\n')
+    house.define("a", from_file("a.jsonl"))
+    error = house.json("run", "a").error
+    assert (error["code"], error["line"]) == ("DPONE_LOAD_FILE_INVALID", FIRST_ROWS + 1)
+    assert "half of a character" in error["message"]
+
+
+def test_a_pipeline_test_survives_a_wrong_guess(house, reads):
+    house.define("a", from_file("a.csv"))
+    house.write("tests/in.csv", "a\n" + "7\n" * FIRST_ROWS + "x\n")
+    test = {
+        "kind": "dpone.test.v1",
+        "pipeline": f"../{house.path('a')}",
+        "input": {"fixture": "in.csv"},
+        "expect": {"rows": FIRST_ROWS + 1, "schema": {"a": "string"}},
+    }
+    house.write("tests/a.test.yaml", json.dumps(test))
+    assert house.json("test").json["errors"] == []
+    assert reads == [True, False]
+
+
+def test_a_row_is_quarantined_once_after_a_wrong_guess(house, reads):
+    rule = "{name: a, logicalType: number, logicalTypeOptions: {maximum: 5}}"
+    house.write("contracts/c/c.v1.yaml", odcs(rule, name="a"))
+    house.write("data/a.csv", "a\n9.5\n" + "1.5\n" * FIRST_ROWS + "1.25\n")
+    house.define("a", from_file("a.csv"), extra="quality: {contract: c@v1, on_fail: quarantine}")
+    assert house.load("a")["rows_read"] == FIRST_ROWS + 2
+    assert reads == [True, False]
+    assert house.sql("SELECT count(*), min(a) FROM raw.a") == [(FIRST_ROWS + 1, 1.25)]
+    assert len(house.sql("FROM raw.a__quarantine")) == 1
 
 
 SCALARS = st.one_of(

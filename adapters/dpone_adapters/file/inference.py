@@ -9,7 +9,7 @@ import attrs
 from dpone.domain.loads.columns import DataType
 from dpone_adapters.duckdb import types
 from dpone_adapters.duckdb.session import DuckDbSession
-from dpone_adapters.file.spellings import GAPS, INTEGER, ON_REQUEST, PLAIN, Spelling, decimal_up_to
+from dpone_adapters.file.spellings import GAPS, INTEGERS, ON_REQUEST, PLAIN, Spelling, decimal_up_to
 
 _HEAD = 200
 _DIGITS = (18, 38)
@@ -43,6 +43,8 @@ def preferring(spellings: Sequence[Spelling], expected: DataType | None) -> list
     if expected.kind == "text":
         return []
     fitting = [each for each in (*spellings, *ON_REQUEST) if each.kind == expected.kind]
+    if fitting and (as_wide := INTEGERS.get(types.spelt(expected) or "")):
+        fitting.insert(0, as_wide)
     return list(dict.fromkeys((*fitting, *spellings)))
 
 
@@ -158,7 +160,7 @@ class Inference:
         read, matches = spelling.of(value), self._matches(value, spelling)
         if spelling.kind != "decimal":
             holds = f"{matches} AND {read} IS NOT NULL"
-            if spelling is INTEGER:  # Most are written as they print, which is quicker to see.
+            if spelling.kind == "integer":  # Most are written as they print: a quicker test.
                 holds = f"CASE WHEN CAST({read} AS VARCHAR) = {value} THEN true ELSE {holds} END"
             return [f"bool_and({value} IS NULL OR ({holds}))"]
         # Positions, because to cut the text up costs three times as much.

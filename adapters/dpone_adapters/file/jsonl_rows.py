@@ -1,6 +1,7 @@
 """JSON Lines files as a typed SELECT."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -148,6 +149,12 @@ def _require_sound(files: Sequence[DataFile]) -> None:
             try:
                 line.encode()
                 row = decoder.decode(line) if line.strip() else {}
+                if "\\ud" in line.lower() and not _is_whole(row):
+                    raise file.invalid(
+                        "A text holds half of a character: one `\\ud...` of a pair.",
+                        fix="Remove it. Most likely, the text was cut short inside an emoji.",
+                        line=number,
+                    )
             except ArithmeticError:
                 raise file.invalid(
                     "A number has more digits than a JSON reader keeps.",
@@ -166,6 +173,10 @@ def _require_sound(files: Sequence[DataFile]) -> None:
                     fix="Write each row as `{...}` on a line of its own.",
                     line=number,
                 )
+
+
+def _is_whole(row: object) -> bool:
+    return not re.search("[\ud800-\udfff]", json.dumps(row, ensure_ascii=False))
 
 
 def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -33,6 +33,12 @@ _MINUS = "\N{MINUS SIGN}"
 
 BOOLEAN = Spelling("boolean", "(?i:true|false)", "TRY_CAST(trim({}) AS BOOLEAN)")
 INTEGER = Spelling("integer", r"0|-?[1-9]\d*", "TRY_CAST({} AS BIGINT)")
+# By DuckDB's name, for a target that has one of them.
+INTEGERS = {
+    sign + name: attrs.evolve(INTEGER, read=f"TRY_CAST({{}} AS {sign}{name})")
+    for name in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
+    for sign in ("", "U")
+}
 DECIMAL = Spelling("decimal", rf"-?{_WHOLE}(\.\d+)?", "trim({})")
 
 
@@ -85,7 +91,7 @@ ON_REQUEST = (
     Spelling("json", r"(?s:.*)", "TRY_CAST({} AS JSON)"),
 )
 # A column in one of these is never refused, unless a rival reads it too.
-PLAIN = frozenset((BOOLEAN, INTEGER, DECIMAL, FLOAT, JSON_FLOAT, *ISO, *ON_REQUEST))
+PLAIN = frozenset((BOOLEAN, *INTEGERS.values(), DECIMAL, FLOAT, JSON_FLOAT, *ISO, *ON_REQUEST))
 
 
 def _dates(pattern: str, *formats: str) -> tuple[Spelling, Spelling]:
