@@ -49,12 +49,17 @@ SHAPES: dict[str, Callable[[int], Path]] = {
 }
 
 
+def forget_builds(root: Path) -> None:
+    """A release or a deployment that is already there is not written."""
+    for built in ("releases", "deployments"):
+        shutil.rmtree(root / ".dpone-cache" / built, ignore_errors=True)
+    (root / ".dpone-cache/current").unlink(missing_ok=True)
+
+
 def run(root: Path, command: str) -> Measured:
     if (root / "selectors.yaml").exists():
         command = command.replace(_ALL, "--select selector:s95")
-    for built in ("releases", "deployments"):  # A preview that is already there is not written.
-        shutil.rmtree(root / ".dpone-cache" / built, ignore_errors=True)
-    (root / ".dpone-cache/current").unlink(missing_ok=True)
+    forget_builds(root)
     return once([ours(), *command.split()], root)
 
 
@@ -81,12 +86,15 @@ def main() -> None:
         few, many, most = (times[shape, count][command] for count in SIZES)
         return most / many, (most - few) / (many - few)
 
-    worst = [max((growth(shape, name), shape) for shape in SHAPES) for name in COMMANDS]
+    worst = [
+        list(map(max, zip(*(growth(shape, name) for shape in SHAPES), strict=True)))
+        for name in COMMANDS
+    ]
     table(
         "growth of commands",
         ["From 1,000 to 10,000, at worst", *COMMANDS],
         [
-            ["Times as long", *(f"{whole:.1f}" for (whole, _), _ in worst)],
-            ["The same, start-up aside", *(f"{net:.1f}" for (_, net), _ in worst)],
+            ["Times as long", *(f"{whole:.1f}" for whole, _ in worst)],
+            ["The same, start-up aside", *(f"{net:.1f}" for _, net in worst)],
         ],
     )

@@ -1,5 +1,6 @@
 """Contracts on 5M rows, beside Soda and airflow-dq. It starts a server of its own."""
 
+import itertools
 import json
 import sys
 import tempfile
@@ -168,15 +169,25 @@ def audits(bench: Bench, engine: str) -> dict[str, Measured]:
 def merges(bench: Bench, engine: str) -> dict[str, Measured]:
     """The batch is every hundredth row, so it touches the whole table."""
     batch = suite.TABLE.format(first=7, last=ROWS, step=100)
-    duckdb.sql(f"SELECT DISTINCT ON (id) * FROM ({batch})").to_parquet(
-        str(bench.home / "batch.parquet")
-    )
+    rounds = itertools.count(1)
+
+    def merge(name: str) -> Measured:
+        """Each row is changed, because a merge does not write one that is the same."""
+        later = f"updated_at + INTERVAL {next(rounds)} SECOND AS updated_at"
+        rows = duckdb.sql(f"SELECT DISTINCT ON (id) * REPLACE ({later}) FROM ({batch})")
+        rows.to_parquet(str(bench.home / "batch.parquet"))
+        run = bench.ours("run", name, "--format", "json")
+        (load,) = json.loads(run.stdout)["loads"]
+        if load["rows_updated"] < load["rows_read"]:
+            sys.exit(f"The merge left rows as they were: {load}")
+        return run
+
     if engine == "postgres":
         with servers.postgres_connection(bench.server, "shop") as connection:
             connection.execute("CREATE INDEX ON orders (id)")
     bench.write_merge("plain", engine)
     bench.write_merge("gated", engine, quality={"contract": "orders@v1"})
-    return in_turn({name: partial(bench.ours, "run", name) for name in ("plain", "gated")}, 7)
+    return in_turn({name: partial(merge, name) for name in ("plain", "gated")}, 7)
 
 
 @contextmanager

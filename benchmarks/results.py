@@ -1,4 +1,4 @@
-"""The results store with a million results: 500 contracts, 100 runs of each, 20 checks a run."""
+"""A year's million results in the store: 500 contracts, 100 runs of each, 20 checks a run."""
 
 import random
 import statistics
@@ -27,9 +27,13 @@ from tests.loads import servers
 CONTRACTS, RUNS, CHECKS, ROUNDS = 500, 100, 20, 40
 
 
+def day_of(run: int) -> float:
+    return (run / RUNS - 1) * 365
+
+
 def made(contract: int, run: int, draw: random.Random):
     statuses = draw.choices(["pass", "warn", "fail", "error"], [970, 20, 9, 1], k=CHECKS)
-    each = audit(run / 2 + contract / 10_000, *statuses, contract=f"t{contract}@v1")
+    each = audit(day_of(run) + contract / 10_000, *statuses, contract=f"t{contract}@v1")
     for result in each.report["checks"]:
         result["id"] = f"t{contract}.{result['id']}"
     flags = frozenset([each.report["checks"][0]["id"]] if draw.random() < 0.01 else ())
@@ -43,7 +47,7 @@ def questions(draw: random.Random) -> dict[str, Callable]:
         return attrs.evolve(everything, contract=f"t{draw.randrange(CONTRACTS)}")
 
     def deep(store):
-        early = attrs.evolve(everything, until=START + timedelta(days=1))
+        early = attrs.evolve(everything, until=START + timedelta(days=day_of(2)))
         after = store.results(early, anything, limit=1).next
         return store.results(everything, anything, limit=50, after=after)
 

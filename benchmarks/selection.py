@@ -1,8 +1,10 @@
 """Selection as whole processes, beside dpone 0.88.0, and the engine alone."""
 
 import json
+from collections import defaultdict
 from functools import partial
 
+from benchmarks.commands import SIZES
 from benchmarks.figures import table, versus
 from benchmarks.harness import Measured, in_turn, library, once, ours, peer
 from benchmarks.projects import generate
@@ -15,6 +17,7 @@ def main() -> None:
     beside_the_peer()
     starting()
     engine()
+    graphs()
 
 
 def selected(run: Measured) -> list[str]:
@@ -72,3 +75,11 @@ def engine() -> None:
         median, p95 = (f"{times[int(len(times) * share)] * 1000:.2f}" for share in (0.5, 0.95))
         rows.append([result["param"], result["extra_info"]["selected"], median, p95])
     table("engine", ["Graph", "Selected", "Median ms", "p95 ms"], rows)
+
+
+def graphs() -> None:
+    rows = defaultdict(list)
+    for result in library("test_graphs.py"):
+        rows[f"`{result['params']['name']}`"].append(f"{result['stats']['median'] * 1000:.2f}")
+    header = ["Median ms", *(f"{count:,}" for count in SIZES)]
+    table("any graph", header, [(name, *times) for name, times in rows.items()])

@@ -104,7 +104,7 @@ def files(shop: Workshop) -> None:
             times = f"{ours:.2f}", f"{tenth:.2f}", f"{ours / tenth:.1f}x", f"{theirs:.2f}"
             name = SOURCES[format_]
             rows.append((f"{label}, {name}", f"{count:,}", *times, f"{net[0] / net[1]:.2f}x"))
-            if label == "13 columns" and format_ != "jsonl":
+            if label == "13 columns":
                 versus(f"{name} into DuckDB, start-up aside", "CREATE TABLE AS", *net, 1 / 1.3)
         shop.own.execute(f"DROP TABLE {large}")
     header = ["Into DuckDB", "Rows", "Seconds", "A tenth of it", "Growth", "`CREATE TABLE AS`"]

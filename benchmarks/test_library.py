@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import dpone
+from benchmarks.commands import forget_builds
 from dpone.domain.quality.quarantine import Pick
 
 SOME = dpone.SelectionRequest(select=["id:w00009"])
@@ -13,12 +14,6 @@ SOME = dpone.SelectionRequest(select=["id:w00009"])
 
 def held(root):
     return dpone.ProjectQualityService(root).quarantine("w00000")
-
-
-def promote(root):
-    service = dpone.ProjectAirflowService(root)
-    built = service.build(environment="dev")
-    return lambda: service.promote(built.deployment.id)
 
 
 # By the command that does the same.
@@ -62,6 +57,12 @@ CALLS = {
 @pytest.mark.parametrize("name", [*CALLS, "airflow promote"])
 def test_call(benchmark, name):
     root = Path(os.environ["BENCHMARK_PROJECT"])
-    call, arguments = (CALLS[name], (root,)) if name in CALLS else (promote(root), ())
-    answer = benchmark.pedantic(call, arguments, rounds=3)
+
+    def arguments():
+        forget_builds(root)
+        given = root if name in CALLS else CALLS["airflow build"](root).deployment.id
+        return (given,), {}
+
+    call = CALLS.get(name) or dpone.ProjectAirflowService(root).promote
+    answer = benchmark.pedantic(call, setup=arguments, rounds=3)
     assert getattr(answer, "passed", answer is not None)

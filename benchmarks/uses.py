@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import estates
+from benchmarks.commands import forget_builds
 from benchmarks.figures import table
-from benchmarks.harness import in_turn, library, once, ours
+from benchmarks.harness import Measured, in_turn, library, once, ours
 
 _SOME = "--select id:w00009"
 COMMANDS = {
@@ -37,22 +38,25 @@ COMMANDS = {
     "airflow build": "airflow build . --environment dev",
     "airflow promote": "airflow promote {deployment}",
 }
+# These leave nothing for a second run.
+LAST = {
+    "quarantine purge --all": "quarantine purge w00000 --all",
+    "results prune": "results prune --older-than 0",
+}
 
 
 def from_the_shell(root: Path) -> dict[str, float]:
     built = once([ours(), *COMMANDS["airflow build"].split(), "--format", "json"], root)
     deployment = json.loads(built.stdout)["deployment"]["deployment_id"]
-    contenders = {
-        # Every replayed row still fails.
-        name: partial(
-            once,
-            [ours(), *command.format(deployment=deployment).split()],
-            root,
-            status=int(name == "quarantine replay"),
-        )
-        for name, command in COMMANDS.items()
-    }
-    return {name: run.seconds for name, run in in_turn(contenders, 3, warm=False).items()}
+
+    def run(name: str) -> Measured:
+        if name in ("airflow preview", "airflow build"):
+            forget_builds(root)
+        argv = [ours(), *COMMANDS[name].format(deployment=deployment).split()]
+        return once(argv, root, status=int(name == "quarantine replay"))  # Each row still fails.
+
+    runs = in_turn({name: partial(run, name) for name in COMMANDS}, 3, warm=False)
+    return {name: each.seconds for name, each in runs.items()}
 
 
 def main() -> None:
@@ -60,8 +64,12 @@ def main() -> None:
     for estate in (estates.SMALL, estates.LARGE):
         root = estate.build()
         (root / "draft.yaml").write_text(estates.contract("t0").replace(", required: true", "", 1))
-        columns.append(from_the_shell(root))
+        shell = from_the_shell(root)
         timed = library("test_library.py", {"BENCHMARK_PROJECT": str(root)})
-        columns.append({each["param"]: each["stats"]["median"] for each in timed})
-    rows = [(f"`{name}`", *(f"{each[name]:.2f}" for each in columns)) for name in COMMANDS]
+        shell |= {name: once([ours(), *argv.split()], root).seconds for name, argv in LAST.items()}
+        columns += [shell, {each["param"]: each["stats"]["median"] for each in timed}]
+    rows = [
+        (f"`{name}`", *(f"{each[name]:.2f}" if name in each else "" for each in columns))
+        for name in COMMANDS | LAST
+    ]
     table("uses", ["Seconds", "Small", "From Python", "Large", "From Python"], rows)
