@@ -234,3 +234,24 @@ def test_a_file_that_changes_after_its_types_are_proved_publishes_nothing(house,
     monkeypatch.setattr(file_source, "csv_select", then_appended)
     assert "changed while it was read" in attempt(house, CLEAN).error["message"]
     assert house.sql("FROM raw.a") == ROWS
+
+
+@pytest.mark.parametrize("day", ["3 mars 2026", "31 February 2026"])
+def test_a_date_that_its_declared_format_cannot_read_is_named(house, day):
+    content = f"name,day\nA B C,2 March 2026\nB,{day}\n"
+    error = attempt(house, content, date_format="%d %B %Y").error
+    assert (error["line"], "`date_format` does not read" in error["message"]) == (3, True)
+    assert loaded(house, content, date_format="%d %B %Y", text_columns=["day"])[1] == ("B", day)
+
+
+@pytest.mark.parametrize("day", ["3 mars 2026", "2026-02-30"])
+def test_what_only_looks_like_the_date_of_a_target_is_named(house, day):
+    assert loaded(house, CLEAN) == ROWS
+    error = attempt(house, CLEAN.replace("2026-02-01", day)).error
+    assert (error["path"], error["line"]) == ("data/a.csv", 3)
+
+
+def test_a_declared_format_leaves_other_text_alone(house):
+    content = "day,code,note\n" + "20260131,00123456,\n" * 300 + "20260201,00123457,late\n"
+    rows = loaded(house, content, date_format=["%Y%m%d", "%d/%m/%Y"])
+    assert rows[-1] == (date(2026, 2, 1), "00123457", "late")

@@ -110,7 +110,8 @@ class Typing:
             stated = self.request.stated(column)
             return nothing_of(stated) if stated and stated.kind != "text" else as_it_is
         if not fits:
-            self._refuse_stray(column)
+            self._refuse_stray(column, inference)
+            self._refuse_unread_dates(column, inference)
             return as_it_is
         self._require_one_reading(column, fits)
         return (
@@ -153,13 +154,12 @@ class Typing:
             if doubtful and (found := self._line(column, "[.,\u00a0\u202f]")):
                 raise self._refusal(column, "numbers that read in two ways", _NUMBER, found)
 
-    def _refuse_stray(self, column: str) -> None:
+    def _refuse_stray(self, column: str, inference: Inference) -> None:
         """The target would refuse the column as text, but could not say which line made it so."""
         expected = self.request.expected.get(column)
         spellings = (each for each in self._spellings(column) if each not in _MIXED)
-        own = [each.pattern for each in spellings if expected and each.kind == expected.kind]
-        allowed = "|".join((*own, *map(re.escape, self.options.null_values), ""))
-        if expected and own and (found := self._line(column, rf"^(?! *({allowed}) *$).")):
+        own = [each for each in spellings if expected and each.kind == expected.kind]
+        if expected and (found := self._stray(column, own, inference)):
             raise LoadCode.SCHEMA_CHANGE.error(
                 f"`{column}` is {expected.kind} in the target, and this line's value is not.",
                 fix="Correct it, or list it under `null_values`. If the column is now text, run "
@@ -167,6 +167,21 @@ class Typing:
                 "`sink.options.allow_column_changes`.",
                 at=Location(found.file.file.shown, found.line),
             )
+
+    def _refuse_unread_dates(self, column: str, inference: Inference) -> None:
+        """`date_format` was surely meant for a column whose first rows all have its shape."""
+        formats = self.options.date_format
+        if not (formats and self._spellings(column) and inference.head[column]):
+            return
+        alike = inference.likely({column: spelt.outlines(formats)})[column]
+        declared = spelt.declared(formats, self.session) if alike else []
+        if found := self._stray(column, declared, inference):
+            what = "dates, and `date_format` does not read this line's"
+            raise self._refusal(column, what, "Correct it (months are read in English)", found)
+
+    def _stray(self, column: str, own: Sequence[Spelling], inference: Inference) -> _Cell | None:
+        value = inference.stray(column, own) if own else None
+        return None if value is None else self._line(column, f"^{re.escape(value)}$")
 
     def _ambiguous(self, column: str, what: str, fix: str, pattern: str = r"\d") -> DponeError:
         found = self._line(column, pattern) or _Cell(next(iter(self.layouts)), 1, "")

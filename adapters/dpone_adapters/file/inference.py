@@ -68,7 +68,8 @@ class Inference:
     padding: str = ""
 
     @cached_property
-    def _head(self) -> dict[str, set[str]]:
+    def head(self) -> dict[str, set[str]]:
+        """The values that each column has in the first rows."""
         wanted = ", ".join(self.values.values()) or "1"
         head = self.session.rows(f"SELECT {wanted} FROM {self.relation} LIMIT {_HEAD}")
         return {name: {row[n] for row in head} - {None} for n, name in enumerate(self.values)}
@@ -79,7 +80,7 @@ class Inference:
         """Those that the first rows do not rule out, which is nearly all that need no scan."""
         likely = {}
         for name, some in spellings.items():
-            seen = self._head[name].difference(gaps)
+            seen = self.head[name].difference(gaps)
             patterns = ((each, re.compile(self._pattern(each), re.ASCII)) for each in some)
             likely[name] = [each for each, regex in patterns if all(map(regex.fullmatch, seen))]
         return likely
@@ -139,8 +140,17 @@ class Inference:
                 fits.append(Fit(each, *digits))
         return found
 
+    def stray(self, name: str, spellings: Sequence[Spelling]) -> str | None:
+        """The first value that has none of these spellings."""
+        some = " OR ".join(self._holds("_dpone_0", each) for each in spellings)
+        found: str | None = self.session.value(
+            f"FROM (SELECT {self.values[name]} AS _dpone_0 FROM {self.relation}) "
+            f"WHERE _dpone_0 IS NOT NULL AND NOT ({some}) LIMIT 1"
+        )
+        return found
+
     def _guess(self, name: str, spellings: Sequence[Spelling]) -> list[Fit] | None:
-        seen = self._head[name]
+        seen = self.head[name]
         if seen and not spellings:
             return []
         if not seen or spellings[1:] or spellings[0] not in PLAIN or not seen.isdisjoint(GAPS):
@@ -156,10 +166,13 @@ class Inference:
     def _matches(self, value: str, spelling: Spelling) -> str:
         return f"regexp_full_match({value}, {self.session.text(self._pattern(spelling))})"
 
+    def _holds(self, value: str, spelling: Spelling) -> str:
+        return f"{self._matches(value, spelling)} AND {spelling.of(value)} IS NOT NULL"
+
     def _measures(self, value: str, spelling: Spelling) -> list[str]:
         read, matches = spelling.of(value), self._matches(value, spelling)
         if spelling.kind != "decimal":
-            holds = f"{matches} AND {read} IS NOT NULL"
+            holds = self._holds(value, spelling)
             if spelling.kind == "integer":  # Most are written as they print: a quicker test.
                 holds = f"CASE WHEN CAST({read} AS VARCHAR) = {value} THEN true ELSE {holds} END"
             return [f"bool_and({value} IS NULL OR ({holds}))"]

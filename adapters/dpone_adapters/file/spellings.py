@@ -143,6 +143,18 @@ def declared(formats: Sequence[str], session: Session) -> list[Spelling]:
     return [_declared(group, session) for group in groups]
 
 
+def outlines(formats: Sequence[str]) -> list[Spelling]:
+    """Text that is shaped like these dates. Digits alone are as likely a code, and have no shape."""
+
+    def loosely(part: re.Match[str]) -> str:
+        if not (code := part["code"]):
+            return re.escape(part[0])
+        return r"\d{4}" if code == "Y" else r"\d\d?" if code in "dmyHIMS" else r"\S{1,12}"
+
+    spaced = (each for each in formats if re.sub("%-?.", "", each))
+    return [Spelling("text", re.sub("%-?(?P<code>.)|.", loosely, each), "{}") for each in spaced]
+
+
 def _declared(formats: Sequence[str], session: Session) -> Spelling:
     def read(written: str) -> str:
         value = f"try_strptime({{}}, {session.text(written)})"
