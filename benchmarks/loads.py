@@ -69,7 +69,11 @@ MARIADB_EVENTS = (
       if(seq % 4 > 0, md5(seq), NULL), uuid(), date '2020-01-01' + INTERVAL seq % 1500 DAY,
       timestamp '2020-01-01 00:00:00' + INTERVAL seq SECOND FROM seq_1_to_{ROWS}""",
 )
-CHECKSUM = "SELECT count(*), sum(quantity), sum(amount), count(note), sum(length(email)) FROM {}"
+# Something of every column, in words that all four engines have.
+CHECKSUM = """SELECT count(*), sum(id), sum(customer_id), sum(quantity), sum(amount),
+  round(sum(score) * 1000), sum(CASE WHEN paid THEN 1 ELSE 0 END), sum(ascii(status)),
+  sum(ascii(country)), sum(length(email)), sum(ascii(note)), sum(ascii(concat(token, ''))),
+  sum(extract(day FROM ordered_on)), sum(extract(minute FROM updated_at)) FROM {}"""
 
 
 @dataclass
@@ -257,6 +261,7 @@ def route(bench: Bench, sink: str) -> Iterator[list[str]]:
     yield from compared(f"{label}, 10% merge", merges)
     bench.require_equal(sink, "merged", PEERS[sink])
     yield from compared(f"{label}, nothing new", in_turn(contenders("merged"), ROUNDS))
+    bench.require_equal(sink, "merged", PEERS[sink])
 
 
 def from_mariadb(bench: Bench) -> Iterator[list[str]]:

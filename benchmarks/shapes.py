@@ -36,7 +36,7 @@ SHAPES = {
 }
 # A label, a shape, its rows, its files, and their formats.
 FILES = (
-    ("3 columns", "narrow", 4_000_000, 1, ("csv", "parquet")),
+    ("3 columns", "narrow", 30_000_000, 1, ("csv", "parquet")),
     ("13 columns", "mixed", 1_000_000, 1, ("csv", "jsonl", "parquet")),
     ("300 columns", "wide", 30_000, 1, ("csv", "parquet")),
     ("3 kB of text and JSON", "text", 30_000, 1, ("csv", "parquet")),
