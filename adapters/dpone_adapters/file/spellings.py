@@ -144,7 +144,7 @@ def declared(formats: Sequence[str], session: Session) -> list[Spelling]:
 
 
 def outlines(formats: Sequence[str]) -> list[Spelling]:
-    """Text that is shaped like these dates. Digits alone are as likely a code, and have no shape."""
+    """Text that is shaped like these dates. Digits alone are left out: they may be a code."""
 
     def loosely(part: re.Match[str]) -> str:
         if not (code := part["code"]):
