@@ -137,7 +137,7 @@ def _interrupting():
     What no signal reaches, such as a loop in C, ends the whole process somewhat later.
     """
     previous = signal.signal(signal.SIGPROF, _hang)
-    signal.setitimer(signal.ITIMER_PROF, HANGING)
+    signal.setitimer(signal.ITIMER_PROF, HANGING, HANGING)  # C code may drop the first `Hang`.
     faulthandler.dump_traceback_later(120, exit=True, file=sys.__stderr__)
     try:
         yield
