@@ -80,6 +80,15 @@ def test_a_published_version_that_is_edited_is_refused_everywhere(house):
         assert house.json(*command.split()).codes == ["DPONE_CONTRACT_EDITED"], command
 
 
+def test_an_edited_version_is_not_shipped_though_no_pipeline_names_it(house):
+    publish(house, text("unique: true"))
+    house.define("orders", from_file("orders.csv"))
+    build = ("airflow", "build", ".", "--environment", "dev")
+    assert house.json(*build).exit == 0
+    house.edit(V1, "unique: true", "unique: false")
+    assert house.json(*build).codes == ["DPONE_CONTRACT_EDITED"]
+
+
 def test_an_emptied_record_of_versions_unseals_nothing(house):
     publish(house, text("unique: true"))
     house.define("orders", from_file("orders.csv"), extra="quality: {contract: orders@v1}")

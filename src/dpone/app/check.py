@@ -42,7 +42,9 @@ def check_fully(current: OpenProject, query: ProjectQuery) -> CheckReport:
     named = {contract.path for pipeline in pipelines for contract in pipeline.contracts.values()}
     found = Problems(stale_pins(pipelines, current.ports.offers.recipe_digests))
     if rest := [path for path in paths if path not in named]:
-        found += _linted(current, rest)
+        from dpone.app.versions.filed import lint_filed
+
+        found += dict.fromkeys(lint_filed(rest, current.inputs, current.ports.compiler).problems)
     # A broken contract has been reported already for each pipeline that names it.
     told = {(problem.code, problem.at, problem.message) for problem in report.errors}
     errors = (each for each in errors_in(found) if (each.code, each.at, each.message) not in told)
@@ -55,24 +57,11 @@ def check_fully(current: OpenProject, query: ProjectQuery) -> CheckReport:
 
 
 def _contract_paths(current: OpenProject) -> list[str]:
-    """Of every version. Any other file there is a draft, which may well be unfinished."""
     if not current.inputs.entries("contracts"):  # Such a project is spared these imports.
         return []
-    from dpone.app.versions.filed import filed
-    from dpone.domain.quality.contract import version_path
+    from dpone.app.versions.filed import filed_paths
 
-    return [version_path(name, n) for name, own in filed(current.inputs).items() for n in own]
-
-
-def _linted(current: OpenProject, paths: list[str]) -> Problems:
-    from dpone.domain.versions.seals import seals_beside
-
-    compiler, read, problems = current.ports.compiler, current.inputs.read, Problems()
-    for path in paths:
-        with problems.gathered():
-            contract = compiler.contract(read(path) or b"", path, read(seals_beside(path)))
-            problems += compiler.lint(contract)
-    return Problems(dict.fromkeys(problems))
+    return filed_paths(current.inputs)
 
 
 def check_open_project(current: OpenProject, query: ProjectQuery) -> CheckReport:

@@ -10,6 +10,7 @@ from dpone.app.inputs import Inputs
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import OpenProject, load
 from dpone.app.selection import ProjectQuery
+from dpone.app.versions.filed import filed_paths, lint_filed
 from dpone.domain import wording
 from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process
@@ -20,7 +21,6 @@ from dpone.domain.dags.packs import PackDocument, pack_of, shipped_contract
 from dpone.domain.dags.plan import DagPlan, plan_dags
 from dpone.domain.dags.release import OriginDocument, ProvenanceDocument, Release
 from dpone.domain.errors import DponeError, Problem, Problems, errors_in
-from dpone.domain.quality.contract import CONTRACTS, path_of, ref_of
 from dpone.domain.selection.report import SelectionReport
 from dpone_ports.compiler import Compiler
 
@@ -103,17 +103,9 @@ def ship(current: OpenProject, selection: SelectionReport, found: Sequence[Probl
 
 def _contracts(current: OpenProject) -> tuple[list[ShippedContractDocument], list[Problem]]:
     """Every contract of the project, linted: a hand-written DAG may name any. Then the warnings."""
-    inputs, compiler, shipped, problems = current.inputs, current.ports.compiler, [], Problems()
-    folders = (name for name, kind in inputs.entries(CONTRACTS).items() if kind == "directory")
-    for folder in (f"{CONTRACTS}/{name}" for name in folders):
-        for path in (f"{folder}/{name}" for name in inputs.entries(folder)):
-            if path_of(ref_of(path) or "") == path:
-                with problems.gathered():
-                    contract = compiler.contract(inputs.read(path) or b"", path)
-                    problems += compiler.lint(contract)
-                    shipped.append(shipped_contract(contract))
-    errors_in(problems).raise_any()
-    return shipped, problems
+    linted = lint_filed(filed_paths(current.inputs), current.inputs, current.ports.compiler)
+    errors_in(linted.problems).raise_any()
+    return list(map(shipped_contract, linted.contracts)), list(linted.problems)
 
 
 def _verified_pack(pipeline: Pipeline, compiler: Compiler) -> PackDocument:
