@@ -31,11 +31,9 @@ def check_fully(current: OpenProject, query: ProjectQuery) -> CheckReport:
 
     Plugins are asked for their recipes, and contracts are read that no pipeline names.
     """
-    request = query.request
-    whole = request.target in (None, WHOLE) and not request.has_expressions
-    paths = _contract_paths(current) if whole else []
+    paths = _contract_paths(current) if query.is_whole else []
     if paths:  # A project may hold nothing else.
-        query = attrs.evolve(query, request=attrs.evolve(request, allow_empty=True))
+        query = query.allowing_empty()
     report = check_open_project(current, query)
     selected = report.selection.selected_ids if report.selection else ()
     pipelines = [report.project.pipelines[workload] for workload in selected]

@@ -1,5 +1,7 @@
 """Selecting from a project on disk."""
 
+from typing import Self
+
 import attrs
 
 from dpone.app.ports import ProjectPorts
@@ -22,6 +24,14 @@ class ProjectQuery:
     request: SelectionRequest
     state: str | None = None
     selectors: str | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it asks for the project, and for no part of it."""
+        return self.request.target in (None, WHOLE) and not self.request.has_expressions
+
+    def allowing_empty(self) -> Self:
+        return attrs.evolve(self, request=attrs.evolve(self.request, allow_empty=True))
 
 
 def select_workloads(query: ProjectQuery, *, ports: ProjectPorts) -> SelectionReport:

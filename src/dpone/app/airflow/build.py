@@ -21,7 +21,6 @@ from dpone.domain.dags.release import Deployment, Runtime
 from dpone.domain.dags.reports import BuildReport
 from dpone.domain.errors import Problems
 from dpone.domain.loads.environment import Environment
-from dpone.domain.project.snapshot import WHOLE
 from dpone.domain.results.settings import StoreSettings
 from dpone.domain.selection.codes import SelectionCode
 from dpone.domain.state.baseline import Baseline
@@ -41,12 +40,9 @@ def build(
     request: BuildRequest, *, ports: ProjectPorts, store: ReleaseStore, runners: Runners
 ) -> BuildReport:
     """Nothing is connected to, and no credential is read."""
-    query, asked = request.query, request.query.request
+    query = request.query
     # A team whose DAGs are all written by hand has contracts to ship, and no workload.
-    whole = not asked.has_expressions and asked.target in (None, WHOLE)
-    if whole:
-        query = attrs.evolve(query, request=attrs.evolve(asked, allow_empty=True))
-    current, selection, found = checked(query, ports)
+    current, selection, found = checked(query.allowing_empty() if query.is_whole else query, ports)
     if pipeline := disabled_target(current, selection):
         raise disabled(pipeline)
     environment = read_environment(current, request.environment)
@@ -60,8 +56,8 @@ def build(
     records = current.project.config.records
     _require_results_store(records.results, environment)
     pool = _pool(current, environment.name)
-    if not selection.selected and not (whole and shipment.release.manifest["contracts"]):
-        if not asked.allow_empty:
+    if not selection.selected and not (query.is_whole and shipment.release.manifest["contracts"]):
+        if not query.request.allow_empty:
             raise SelectionCode.EMPTY.error(
                 "There is nothing to ship: the project has no workload and no contract.",
                 fix="Add one: `dpone init pipeline NAME`.",
