@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
+import attrs
 from sqlglot import exp
 
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
-from dpone.domain.loads.columns import Column, DataType
+from dpone.domain.loads.columns import Column, DataType, folded
 from dpone_adapters.audit.auditor import SqlAuditor
 from dpone_adapters.audit.flavour import Flavour, call, timed_out
 from dpone_adapters.duckdb import DuckDbConnection, types
@@ -27,9 +29,12 @@ def _judged_as(native: Any) -> DataType:
 
 
 class DuckDbFlavour(Flavour[DuckDbSession]):
+    def has(self, table: Table) -> bool:
+        return bool(self.session.about(table, "duckdb_columns", "1"))
+
     def describe(self, table: Table) -> Sequence[Column]:
         session = self.session
-        if not session.about(table, "duckdb_columns", "1"):
+        if not self.has(table):
             return ()
         with translated(session.failure):
             bound = session.connection.sql(session.sql(reads.everything(session.table(table))))
@@ -84,8 +89,25 @@ class DuckDbFlavour(Flavour[DuckDbSession]):
         return any(set(key) <= set(columns) for (key,) in keys)
 
 
+@attrs.frozen
+class _Unchanging(DuckDbFlavour):
+    """Each question walks the whole catalog, so a session that writes nothing asks only once."""
+
+    @cached_property
+    def _listed(self) -> set[tuple[str, str]]:
+        own = f"database_name = {self.session.text(self.session.catalog)}"
+        listed = self.session.rows(
+            f"SELECT schema_name, table_name FROM duckdb_tables() WHERE {own} "
+            f"UNION ALL SELECT schema_name, view_name FROM duckdb_views() WHERE {own}"
+        )
+        return {(folded(schema), folded(name)) for schema, name in listed}
+
+    def has(self, table: Table) -> bool:
+        return (folded(table.schema or "main"), folded(table.name)) in self._listed
+
+
 @contextmanager
 def auditing(endpoint: Endpoint[DuckDbConnection]) -> Iterator[SqlAuditor]:
     with reading(endpoint) as session:
         session.execute("ROLLBACK")  # A rule that fails would spoil a transaction that all shared.
-        yield SqlAuditor(DuckDbFlavour(session))
+        yield SqlAuditor(_Unchanging(session))

@@ -125,9 +125,11 @@ class DuckDbSession(Session):
             f"translate({part}, '{ascii_uppercase}', '{ascii_lowercase}') = {self.text(folded(to))}"
             for part, to in (("schema_name", schema), ("table_name", table.name))
         )
+        # Looser, but DuckDB applies it before it lists a table, and not to all that it has listed.
+        near = f"lower(table_name) = lower({self.text(table.name)})"
         return self.rows(
             f"SELECT {columns} FROM {view}() WHERE database_name = {self.text(catalog)} "
-            f"AND {named} AND {condition}"
+            f"AND {near} AND {named} AND {condition}"
         )
 
     def _place(self, table: Table) -> tuple[str, str]:
