@@ -17,7 +17,7 @@ from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
 from dpone.domain.results.alerts import Alert
 from dpone_ports import arrow, batches
-from dpone_ports.sink import Sink, Target
+from dpone_ports.sink import Sink, SlowToStart, Target
 from dpone_ports.source import Read, Rows, Source, WrongGuessError
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "Read",
     "Rows",
     "Sink",
+    "SlowToStart",
     "Source",
     "Table",
     "Target",

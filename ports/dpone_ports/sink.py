@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from dpone.domain.authoring import process
 from dpone.domain.loads.columns import Column
@@ -51,3 +51,11 @@ class Sink(Protocol):
 
     def inspect(self, sink: process.Sink) -> TargetState:
         """Verify the rights that a load needs, and change nothing."""
+
+
+@runtime_checkable
+class SlowToStart(Protocol):
+    """A `Sink` whose engine reads its whole catalog each time that it is started."""
+
+    def running(self) -> AbstractContextManager[object]:
+        """Keep it started for a block that opens many of its tables. This creates nothing."""

@@ -5,8 +5,10 @@ import threading
 import time
 from contextlib import closing
 
+import duckdb
 import pytest
 
+from dpone_adapters import waiting
 from dpone_adapters.posix.clock import SystemClock
 from tests.loads import servers
 from tests.loads.warehouse import from_file, into, side
@@ -295,11 +297,43 @@ def test_check_live(house, system, sink):
     assert sink.leftovers(house.root.parent) == []
 
 
-def test_check_live_creates_no_target(house):
+@pytest.mark.parametrize("names", ["a", "ab"])
+def test_check_live_creates_no_target(house, names):
     house.write("data/a.csv", "id\n1\n")
-    house.define("it", from_file("a.csv", incremental_column="id"), into("a", "incremental_append"))
+    for name in names:
+        source = from_file("a.csv", incremental_column="id")
+        house.define(name, source, into(name, "incremental_append"))
     assert house.json("check", "--live").exit == 0
     assert not (house.root / "warehouse.duckdb").exists()
+
+
+def test_check_live_takes_the_embedded_engines_in_turn(house, system):
+    sinks = [system(kind, idle=True) for kind in ("clickhouse", "duckdb", "clickhouse")]
+    house.write("data/a.csv", "id\n1\n")
+    names = [f"p{n}" for n in range(6)]
+    for name, sink in zip(names, sinks * 2, strict=True):
+        house.define(name, from_file("a.csv"), sink.sink(name, "incremental_merge", ["id"]))
+        house.load(name)
+    assert house.json("check", "--live").json["errors"] == []
+    house.write("data/a.csv", "other\n1\n")
+    errors = house.json("check", "--live").json["errors"]
+    assert [(e["workload"], e["code"]) for e in errors] == [
+        (name, "DPONE_LOAD_COLUMN_INVALID") for name in names
+    ]
+
+
+def test_check_live_waits_once_for_a_file_that_is_held(house, monkeypatch):
+    settings = {"path": "held.duckdb", "lock_timeout_seconds": 1}
+    house.connect("held", {"type": "duckdb", "connection": settings})
+    house.write("data/a.csv", "id\n1\n")
+    for name in "abc":
+        house.define(name, from_file("a.csv"), into(name, ref="held"))
+    house.load("a")
+    waits, busy = [], waiting._busy
+    monkeypatch.setattr(waiting, "_busy", lambda *why: waits.append(why) or busy(*why))
+    with duckdb.connect(house.root / "held.duckdb", read_only=True):
+        result = house.json("check", "--live")
+    assert (result.codes, len(waits)) == (["DPONE_LOAD_TARGET_BUSY"] * 3, 1)
 
 
 def test_check_live_names_missing_rights(house, system, monkeypatch):

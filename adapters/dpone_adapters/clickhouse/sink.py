@@ -8,7 +8,7 @@ import os
 import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import attrs
 
@@ -214,6 +214,12 @@ class ClickHouseSink:
             ClickHouseTarget(session, sink.table).tidy() as target,
         ):
             yield target
+
+    def running(self) -> AbstractContextManager[object]:
+        path = self.endpoint.settings.path
+        if path and os.path.exists(self.endpoint.root / path):
+            return connected(self.endpoint, LoadCode.SINK_FAILED, read_only=False)
+        return nullcontext()
 
     def inspect(self, sink: process.Sink) -> TargetState:
         if path := self.endpoint.settings.path:

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import attrs
 from sqlglot import exp
@@ -181,6 +181,9 @@ class DuckDbSink:
                 session.release_memory()  # Closing may rewrite the table without its deleted rows.
         finally:
             lock.release()
+
+    def running(self) -> AbstractContextManager[object]:
+        return writing(self.endpoint) if exists(path_of(self.endpoint)) else nullcontext()
 
     def inspect(self, sink: process.Sink) -> TargetState:
         path = path_of(self.endpoint)

@@ -1,7 +1,8 @@
 """Checks that go beyond the project's files: of its connections, and of the systems themselves."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import attrs
 
@@ -13,13 +14,15 @@ from dpone.app.loads.runs import Runners, placed
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.app.selection import ProjectQuery
+from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process, Sink, Source
 from dpone.domain.errors import DponeError, Problems, errors_in, warnings_in
-from dpone.domain.loads.codes import ConnectionCode
+from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.evolution import evolve
 from dpone.domain.loads.plan import Job, TargetState, plan_load, require_named_columns
 from dpone.domain.project.check_report import CheckReport
 from dpone_ports.arrow import columns_of
+from dpone_ports.sink import SlowToStart
 from dpone_ports.source import Read
 
 # A file has no types of its own, so they are judged by this many rows.
@@ -40,17 +43,17 @@ def check_connections(
         if not report.passed:
             return report
         resolved = read_environment(current, environment)
-    checker, problems = _Checker(runners(resolved).connections), Problems()
-    for workload in report.checked:
-        pipeline = report.project.pipelines[workload]
+    by_sink = defaultdict[str, list[tuple[Pipeline, Process]]](list)
+    for pipeline in map(report.project.pipelines.__getitem__, report.checked):
         for process in pipeline.processes:
-            found = Problems()
-            for side in (process.source, process.sink):
-                with found.gathered():
-                    checker.connections.require_registered(side)
-            if live and not found:
-                found = checker.live(process)
-            problems += (placed(each, pipeline, process) for each in dict.fromkeys(found))
+            by_sink[process.sink.connection_ref].append((pipeline, process))
+    checker, problems = _Checker(runners(resolved).connections), Problems()
+    for own in by_sink.values():
+        with checker.running(own[0][1].sink) if live and own[1:] else nullcontext():
+            for pipeline, process in own:
+                found = checker.registered(process) or (checker.live(process) if live else [])
+                problems += (placed(each, pipeline, process) for each in dict.fromkeys(found))
+    problems.sort(key=lambda problem: problem.workload or "")
     return attrs.evolve(
         report,
         environment=resolved.name,
@@ -63,6 +66,25 @@ def check_connections(
 class _Checker:
     connections: Connections
     _down: dict[str, DponeError] = attrs.field(factory=dict, init=False)
+
+    def running(self, side: Sink) -> ExitStack:
+        """Start an embedded engine once for all its processes, or wait for it once."""
+        stack = ExitStack()
+        try:
+            with self._reaching(side):
+                if isinstance(sink := self.connections.sink(side), SlowToStart):
+                    stack.enter_context(sink.running())
+        except DponeError as error:  # Each process meets it again, and reports it.
+            if error.code is LoadCode.BUSY:
+                self._down[side.connection_ref] = error
+        return stack
+
+    def registered(self, process: Process) -> Problems:
+        found = Problems()
+        for side in (process.source, process.sink):
+            with found.gathered():
+                self.connections.require_registered(side)
+        return found
 
     def live(self, process: Process) -> Problems:
         """Go through a load up to its first row. Each side is checked even if the other fails."""
