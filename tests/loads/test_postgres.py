@@ -10,7 +10,7 @@ import pytest
 
 from tests.loads import servers
 from tests.loads.warehouse import from_sql, into
-from tests.support import DPONE
+from tests.support import DPONE, missing
 
 
 @pytest.fixture
@@ -250,6 +250,8 @@ def test_a_uuid_arrives_the_same_in_every_sink(house, postgres, sink):
 
 
 def test_a_merge_sees_a_change_that_the_targets_collation_ignores(house, postgres):
+    if not postgres.sql("SELECT 1 FROM pg_collation WHERE collprovider = 'i'"):
+        missing("A PostgreSQL with ICU")
     postgres.sql(
         "CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
         "CREATE TABLE copy (id int, v text COLLATE nocase); INSERT INTO copy VALUES (1, 'a')",

@@ -37,6 +37,8 @@ _SETTINGS = (
     "idle_in_transaction_session_timeout=0",
     "jit=off",
 )
+# With the version that brought each: an older server would refuse the connection.
+_LATER_SETTINGS = {"idle_session_timeout=0": 14, "transaction_timeout=0": 17}
 _STATES: dict[tuple[str, ...], Code] = {
     ("08", "40001", "40P01", "53300", "57P"): ConnectionCode.UNAVAILABLE,
     ("28", "42501"): ConnectionCode.DENIED,
@@ -83,11 +85,17 @@ class PostgresSession(Session):
         return value if plain else exp.cast(value, "text")
 
 
-def conninfo(endpoint: Endpoint[ServerConnection], *, read_only: bool) -> str:
+def _later_settings(version: int) -> list[str]:
+    return [setting for setting, since in _LATER_SETTINGS.items() if version >= since * 10_000]
+
+
+def conninfo(endpoint: Endpoint[ServerConnection], *, read_only: bool, version: int = 0) -> str:
+    """`version` is the server's number, if an earlier connection has told it."""
     settings = endpoint.settings
     tls = settings.tls_for(settings.host)
     options = (
         *_SETTINGS,
+        *_later_settings(version),
         f"statement_timeout={settings.statement_timeout_seconds or 0}s",
         f"lock_timeout={settings.lock_timeout_seconds}s",
         "default_transaction_read_only=on" if read_only else "work_mem=64MB",
@@ -120,7 +128,10 @@ def connected(
         causes = (code for words, code in _IN_CONNECTING.items() if re.search(words, str(error)))
         raise fault(next(causes, ConnectionCode.UNAVAILABLE), "PostgreSQL", str(error)) from None
     try:
-        yield PostgresSession(connection, failure)
+        session = PostgresSession(connection, failure)
+        if later := _later_settings(connection.info.server_version):
+            session.execute("; ".join(f"SET {setting}" for setting in later))
+        yield session
     finally:
         if connection.info.transaction_status is pq.TransactionStatus.ACTIVE:
             with suppress(psycopg.Error):  # The server would work on until it next had to write.

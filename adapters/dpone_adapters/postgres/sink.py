@@ -136,7 +136,9 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
         session = self.session
         if child := session.value(
             "SELECT conrelid::regclass::text FROM pg_constraint WHERE conrelid <> confrelid "
-            f"AND confrelid = {session.oid(self.table)} AND confdeltype NOT IN ('a', 'r')"
+            f"AND confrelid = {session.oid(self.table)} AND confdeltype NOT IN ('a', 'r') "
+            # The column came with version 18.
+            """AND NOT to_jsonb(pg_constraint) @> '{"conenforced": false}'"""
         ):
             raise LoadCode.UNSUPPORTED.error(
                 f"Replacing the rows would cascade to `{child}`, through its foreign key.",

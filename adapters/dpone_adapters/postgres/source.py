@@ -57,7 +57,8 @@ class PostgresSource:
             activity = _activity(session) if source.options.incremental_column else None
             # Its locks would make a change of the table wait for us, and our reader for that.
             session.execute("COMMIT")
-            with closing(self._batches(select, columns)) as batches:
+            version = session.connection.info.server_version
+            with closing(self._batches(select, columns, version)) as batches:
                 yield Rows(
                     pa.schema(map(_field, columns)),
                     batches,
@@ -69,11 +70,13 @@ class PostgresSource:
                 )
 
     def _batches(
-        self, select: exp.Select, columns: tuple[Column, ...]
+        self, select: exp.Select, columns: tuple[Column, ...], version: int
     ) -> Generator[pa.RecordBatch, None, None]:
         from dpone_adapters.postgres.arrow_reader import batches  # A passthrough needs none of it.
 
-        yield from batches(conninfo(self.endpoint, read_only=True), select, columns)
+        yield from batches(
+            conninfo(self.endpoint, read_only=True, version=version), select, columns
+        )
 
 
 def _field(column: Column) -> pa.Field:
