@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from itertools import chain
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from asyncmy.connection import Connection
 from asyncmy.cursors import SSCursor
 from asyncmy.errors import MySQLError
 from sqlglot import exp
+from sqlglot.dialects.mysql import MySQL
 
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
@@ -26,11 +27,18 @@ from dpone_adapters.tls import authorities
 from dpone_ports.endpoint import Endpoint
 
 _ERRORS: dict[Code, tuple[int, ...]] = {
-    ConnectionCode.UNAVAILABLE: (1040, 1053, 1213, 1927, 2002, 2003, 2005, 2006, 2013, 2055),
-    ConnectionCode.DENIED: (1044, 1045, 1049, 1130, 1142, 1143, 1698, 2026, 2061, 3159),
+    ConnectionCode.UNAVAILABLE: (1040, 1053, 1213, 1317, 1927, 2002, 2003, 2005, 2006, 2013, 2055),
+    ConnectionCode.DENIED: (
+        *(1044, 1045, 1049, 1130, 1142, 1143, 1698, 2026, 2059, 2061, 3159),
+        *(1820, 1862, 3118, 3955, 4151),  # The password has expired, or the account is locked.
+    ),
     ConnectionCode.TIMEOUT: (1969, 3024),
     LoadCode.BUSY: (1205,),
 }
+# Any other error may quote a row, even under LIMIT 0: the planner evaluates some subqueries.
+_ABOUT_SQL = ("0A", "25", "3D", "42")
+_QUOTE_NO_ROW = (1038, 1052, 1111, 1114, 1210, 1222, 1241, 1267, 1270, 1271, 1356, 1449, 3065, 3636)
+_SIGNALLED = 1644  # With class 45, the usual mark of a stored function's own words.
 _SECONDS_TO_CLOSE = 5
 T = TypeVar("T")
 
@@ -99,14 +107,29 @@ class MySqlSession(Session):
         return super().literal(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
 
 
+class MySQLWithoutEscapes(MySQL):
+    """The mode NO_BACKSLASH_ESCAPES. sqlglot knows a dialect by the name of its class."""
+
+    class Tokenizer(MySQL.Tokenizer):
+        STRING_ESCAPES: ClassVar[list[str]] = ["'", '"']
+
+
+class _SessionWithoutEscapes(MySqlSession):
+    dialect = MySQLWithoutEscapes.__name__.lower()
+
+
 def _problem(error: MySQLError) -> DponeError:
     number, message = error.args[0], str(error.args[-1])
     found = (code for code, numbers in _ERRORS.items() if number in numbers)
     code = next(found, LoadCode.SOURCE_FAILED)
     if isinstance(error.__cause__, ssl.SSLError):
         code = ConnectionCode.DENIED
-    about_data = (getattr(error, "sqlstate", None) or "").startswith(("22", "23", "45"))
-    return fault(code, "MySQL", message, about_data=about_data)
+    state = getattr(error, "sqlstate", None) or ""  # The driver's own errors have none.
+    known = code is not LoadCode.SOURCE_FAILED or number in _QUOTE_NO_ROW
+    safe = known or not state or state.startswith(_ABOUT_SQL)
+    if safe and number != _SIGNALLED and not state.startswith("45"):
+        return fault(code, "MySQL", message)
+    return fault(code, f"MySQL, error {number}", message, about_data=True)
 
 
 @contextmanager
@@ -116,15 +139,21 @@ def connected(endpoint: Endpoint[ServerConnection]) -> Iterator[MySqlSession]:
         connection = loop.run(_connection(endpoint))
         try:
             session = MySqlSession(connection, loop)
+            # The mode stays the server's, because users write their SQL for it.
+            ((version, mode),) = session.rows("SELECT version(), @@sql_mode LIMIT 1")
+            if "NO_BACKSLASH_ESCAPES" in mode:
+                session = _SessionWithoutEscapes(connection, loop)
             seconds = settings.statement_timeout_seconds or 0
             limit = f"max_execution_time = {seconds}000"
-            if "MariaDB" in session.value("SELECT version()"):
+            if "MariaDB" in version:
                 limit = f"max_statement_time = {seconds}"
-            # The server must wait for a slow sink, and may have a default LIMIT for every SELECT.
+            # NAMES takes the server's collation: the driver's would clash with the columns'.
+            # The server must wait for a slow sink, may have a default LIMIT for every SELECT, and
+            # would cut a GROUP_CONCAT short with a mere warning.
             session.execute(
-                f"SET time_zone = '+00:00', net_write_timeout = 86400, {limit}, "
+                f"SET NAMES utf8mb4, time_zone = '+00:00', net_write_timeout = 86400, {limit}, "
                 f"lock_wait_timeout = {settings.lock_timeout_seconds}, "
-                f"sql_select_limit = {2**64 - 1}"
+                f"sql_select_limit = {2**64 - 1}, group_concat_max_len = {2**30}"
             )
             session.execute("START TRANSACTION READ ONLY")
             yield session
@@ -153,6 +182,9 @@ async def _connection(endpoint: Endpoint[ServerConnection]) -> Any:
         await asyncio.wait_for(connection.connect(), seconds)
     except TimeoutError:
         raise fault(ConnectionCode.UNAVAILABLE, "MySQL", f"No answer in {seconds} s") from None
+    except (ValueError, RuntimeError) as error:  # From the driver's ways to prove a password.
+        hint = "" if _tls(endpoint) else ". A password of over 213 bytes needs TLS"
+        raise fault(ConnectionCode.DENIED, "MySQL", f"Cannot log in: {error}{hint}") from None
     return connection
 
 

@@ -3,7 +3,7 @@
 The driver's compiled code splits rows into undecoded bytes, and Arrow parses them by the column.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 import attrs
@@ -35,15 +35,15 @@ class MySqlSource:
         source = request.source
         with connected(self.endpoint) as session:
             origin = reads.relation(source, session)
-            present = session.description(reads.everything(origin))
-            names = reads.wanted(request, [each.name for each in present])
-            described = {each.name: each for each in present}
+            table = None if source.query else source.table
+            declared = _declared(session, table) if table else _Declared()
+            everything = reads.everything(origin).select(*map(reads.column, declared.invisible))
+            described = {each.name: each for each in session.description(everything)}
+            names = reads.wanted(request, declared.in_order(described))
             select = reads.narrowed(origin, names, request, session)
             session.description(select)
-            table = None if source.query else source.table
-            decimals, key = _declared(session, table) if table else ({}, ())
             schema = pa.schema(
-                arrow.field(name, decimals.get(name) or types.leaving(described[name]))
+                arrow.field(name, declared.decimals.get(name) or types.leaving(described[name]))
                 for name in names
             )
             # In place, because MySQL may copy a derived table and drop its order.
@@ -52,27 +52,45 @@ class MySqlSource:
             identity = session.connection.thread_id()
             fetched = _batches(session, session.sql(select), schema, size)
             with closing(read_ahead(fetched, lambda: self._cancel(identity))) as batches:
-                yield Rows(schema, batches, narrowed=True, key=key, ordered=table is None)
+                yield Rows(schema, batches, narrowed=True, key=declared.key, ordered=table is None)
 
     def _cancel(self, identity: int) -> None:
         with suppress(DponeError), connected(self.endpoint) as other:
             other.execute(f"KILL {identity:d}")
 
 
-def _declared(session: MySqlSession, table: Table) -> tuple[dict[str, DataType], tuple[str, ...]]:
-    """The sizes of a table's decimals, which a result does not state, and its primary key."""
+@attrs.frozen
+class _Declared:
+    """What a result does not state about its table. `SELECT *` leaves the `invisible` out."""
+
+    names: tuple[str, ...] = ()
+    invisible: tuple[str, ...] = ()
+    key: tuple[str, ...] = ()
+    decimals: dict[str, DataType] = attrs.Factory(dict)
+
+    def in_order(self, names: Iterable[str]) -> list[str]:
+        places = {name: place for place, name in enumerate(self.names)}
+        return sorted(names, key=lambda name: places.get(name, len(places)))
+
+
+def _declared(session: MySqlSession, table: Table) -> _Declared:
     schema = session.text(table.schema) if table.schema else "database()"
     listed = session.rows(
-        "SELECT column_name, data_type, numeric_precision, numeric_scale, column_key "
+        "SELECT column_name, data_type, numeric_precision, numeric_scale, column_key, extra "
         "FROM information_schema.columns "
-        f"WHERE table_schema = {schema} AND table_name = {session.text(table.name)}"
+        f"WHERE table_schema = {schema} AND table_name = {session.text(table.name)} "
+        "ORDER BY ordinal_position"
     )
-    decimals = {
-        name: DataType("decimal", int(size), int(scale))
-        for name, kind, size, scale, _ in listed
-        if kind == "decimal"
-    }
-    return decimals, tuple(row[0] for row in listed if row[-1] == "PRI")
+    return _Declared(
+        names=tuple(name for name, *_ in listed),
+        invisible=tuple(name for name, *_, extra in listed if "INVISIBLE" in (extra or "")),
+        key=tuple(name for name, *_, key, _ in listed if key == "PRI"),
+        decimals={
+            name: DataType("decimal", int(size), int(scale))
+            for name, kind, size, scale, *_ in listed
+            if kind == "decimal"
+        },
+    )
 
 
 def _batches(
@@ -84,10 +102,20 @@ def _batches(
         yield pa.RecordBatch.from_arrays(arrays, schema=schema)
 
 
+def _vectors(cells: pa.Array) -> pa.Array:
+    """Each is a run of floats, four bytes apiece."""
+    _, offsets, data = pa.concat_arrays([cells]).buffers()  # A copy starts at offset 0.
+    ends = pc.divide(pa.Array.from_buffers(pa.int64(), len(cells) + 1, [None, offsets]), 4)
+    floats = pa.Array.from_buffers(pa.float32(), ends[-1].as_py(), [None, data])
+    return pa.LargeListArray.from_arrays(ends, floats, mask=cells.is_null())
+
+
 def _parsed(cells: pa.Array, field: pa.Field) -> pa.Array:
     type_ = field.type
     if pa.types.is_null(type_):
         return pa.nulls(len(cells))
+    if pa.types.is_list(type_):
+        return _vectors(cells).cast(type_)
     try:
         if pa.types.is_binary(type_):
             return cells.cast(type_)

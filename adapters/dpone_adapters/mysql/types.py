@@ -9,6 +9,7 @@ from dpone.domain.loads.columns import TEXT, DataType
 from dpone_adapters.sql import reads
 
 _BINARY_CHARSET = 63
+_VECTOR = 242  # The driver has no name for it.
 _BITS = {
     FIELD_TYPE.TINY: 8,
     FIELD_TYPE.SHORT: 16,
@@ -28,6 +29,7 @@ _TYPES = {
     FIELD_TYPE.DATETIME: DataType("timestamp", scale=6),
     FIELD_TYPE.TIMESTAMP: DataType("timestamptz", scale=6),
     FIELD_TYPE.JSON: DataType("json"),
+    _VECTOR: DataType("list", item=DataType("float", 32)),
 }
 
 
