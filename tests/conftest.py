@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 
 import pytest
@@ -6,7 +7,8 @@ from hypothesis import settings
 pytest.register_assert_rewrite("tests.support", "tests.faults")
 
 from tests.faults.nursery import forking  # noqa: E402
-from tests.support import DomainFirst, Flat, Folder  # noqa: E402
+from tests.loads import servers  # noqa: E402
+from tests.support import DomainFirst, Flat, Folder, needs  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -43,6 +45,23 @@ def tally(record_property):
 def nursery():
     with forking() as made:
         yield made
+
+
+# These are slow to start, and each folder that imported them would start its own.
+@pytest.fixture(scope="session")
+def mariadb_server():
+    needs("mariadbd", "asyncmy", "mysql")
+    with servers.mariadb() as server:
+        os.environ.update(server.variables("mysql"))
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    needs("mysqld", "asyncmy", "mysql")
+    with servers.mysql() as server:
+        os.environ.update(server.variables("mysql"))
+        yield server
 
 
 @pytest.fixture

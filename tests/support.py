@@ -8,12 +8,14 @@ import shutil
 import sys
 import textwrap
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from dpone.cli.main import main
+from tests.loads import servers
 
 REPOSITORY = Path(__file__).parent.parent
 SHARED = REPOSITORY.parent / "shared"
@@ -26,6 +28,14 @@ def missing(what):
     if os.environ.get("CI"):
         pytest.fail(f"{what} is not installed")
     pytest.skip(f"{what} is not installed")
+
+
+def needs(server, *modules):
+    for name in modules:
+        if not find_spec(name):
+            missing(name)
+    if server and not servers.find(server):
+        missing(server)
 
 
 def program(name):

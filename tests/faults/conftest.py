@@ -6,7 +6,6 @@ from dpone_adapters.posix.clock import SystemClock
 from tests.faults.world import World
 from tests.loads.conftest import (  # noqa: F401
     house,
-    mariadb_server,
     postgres_server,
     sink,
     system,

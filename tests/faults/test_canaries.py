@@ -9,6 +9,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.loads import servers
+from tests.loads.conftest import MYSQLS
 from tests.loads.warehouse import from_file, from_sql, side
 from tests.quality.bench import PATH, Bench, odcs, values
 from tests.quality.test_rules import ours
@@ -90,7 +91,14 @@ FAILING = {
         "CAST(v AS JSON)",
         "toInt32(concat('READONLY ', v))",
     ],
-    "mysql": ["n * n * n"],
+    "mysql": [
+        "n * n * n",
+        "uuid_to_bin(v)",
+        "v ->> '$.a'",
+        "json_extract('{}', v)",
+        "extractvalue('<a/>', concat('!', v))",
+    ],
+    "mariadb": ["n * n * n", "extractvalue('<a/>', concat('!', v))"],
 }
 
 
@@ -119,8 +127,17 @@ def test_an_error_still_says_what_is_wrong_and_where(house):
     )
 
 
-def test_a_warning_of_mysql(watch, house, system):
+def test_mysql_fails_on_a_value_while_it_plans(watch, house, system):
     made = system("mysql")
+    made.sql("CREATE TABLE t (id int PRIMARY KEY, v text)", f"INSERT INTO t VALUES (1, '{TEXT}')")
+    query = "SELECT DISTINCT id, (SELECT v FROM t) AS x FROM t WHERE id = 1 AND uuid_to_bin(v)"
+    house.define("it", made.source(query=query))
+    assert "error 1411" in watch.run("check", "it", "--live").stdout
+
+
+@pytest.mark.parametrize("kind", MYSQLS)
+def test_a_warning_of_mysql(watch, house, system, kind):
+    made = system(kind)
     made.sql(f"CREATE TABLE t AS SELECT '{TEXT}' AS v")
     house.define("it", made.source(query="SELECT CAST(v AS signed) AS n FROM t"))
     assert watch.run("run", "it").exit == 0
@@ -293,7 +310,7 @@ def every_use(watch, house, entry):
     return code
 
 
-@pytest.mark.parametrize("kind", ["postgres", "mysql", "clickhouse-http"])
+@pytest.mark.parametrize("kind", ["postgres", *MYSQLS, "clickhouse-http"])
 def test_a_server_that_refuses_or_is_down(watch, house, system, kind, closed_port, monkeypatch):
     entry = system(kind).entry
     down = {**entry, "connection": {**entry["connection"], "port": closed_port}}

@@ -34,7 +34,7 @@ def offer(house, rows, names=(KEY, CURSOR, VALUE)):
     return {**source, "options": {"incremental_column": names[1]}}
 
 
-@pytest.mark.parametrize("kind", ["duckdb", "postgres", "mysql", "clickhouse-http"])
+@pytest.mark.parametrize("kind", ["duckdb", "postgres", "mysql", "mariadb", "clickhouse-http"])
 def test_a_database_as_source(house, system, kind):
     made = system(kind)
     schema, name, key, cursor, value = (

@@ -85,6 +85,8 @@ class TestRestart:
             slow("postgres", CRASH, "parquet"),
             slow("mysql", signal.SIGKILL, "duckdb"),
             slow("mysql", signal.SIGTERM, "postgres"),
+            slow("mariadb", signal.SIGKILL, "duckdb"),
+            slow("mariadb", signal.SIGTERM, "postgres"),
         ],
     )
     @pytest.mark.parametrize("retries", [2, slow(0)])
@@ -97,10 +99,8 @@ class TestRestart:
         house.load("t")
         bulk.grow()
         bulk.aim(sink, "full_refresh", source)
-        server = request.getfixturevalue(
-            "postgres_server" if kind == "postgres" else "mariadb_server"
-        )
-        connect, view, lock, waiting = STALLS[kind]
+        server = request.getfixturevalue(f"{kind}_server")
+        connect, view, lock, waiting = STALLS[source.kind]
         source.sql(view.format(rows=bulk.rows, half=bulk.rows // 2))
 
         def restart():
@@ -142,7 +142,8 @@ STALLS = {
     "mysql": (
         servers.mariadb_connection,
         "CREATE VIEW s AS SELECT CAST(seq AS SIGNED) - 1 AS id, CAST((seq - 1) % 10 AS SIGNED) - 1 AS n, "
-        "IF(seq = {half}, GET_LOCK('half', 60), md5(seq)) AS pad FROM seq_1_to_{rows}",
+        "IF(seq = {half}, GET_LOCK('half', 60), left(sha2(seq, 256), 32)) AS pad "
+        f"FROM {systems.series(5)} WHERE seq <= {{rows}}",
         "DO GET_LOCK('half', 60)",
         "SELECT 1 FROM information_schema.processlist WHERE state = 'User lock'",
     ),

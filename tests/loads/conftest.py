@@ -1,23 +1,15 @@
 import os
 from contextlib import ExitStack
-from importlib.util import find_spec
 
 import pytest
 
 from tests.loads import servers, systems
 from tests.loads.clickhouse_front import clickhouse_front
 from tests.loads.warehouse import Warehouse
-from tests.support import missing
+from tests.support import needs
 
 SINKS = ("duckdb", "parquet", "postgres", "clickhouse")
-
-
-def _needs(program, *modules):
-    for name in modules:
-        if not find_spec(name):
-            missing(name)
-    if program and not servers.find(program):
-        missing(program)
+MYSQLS = ("mysql", "mariadb")
 
 
 @pytest.fixture
@@ -27,7 +19,7 @@ def house(folder):
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    _needs("initdb", "psycopg", "adbc_driver_postgresql")
+    needs("initdb", "psycopg", "adbc_driver_postgresql")
     with servers.postgres(
         "fsync=off", "timezone=Asia/Seoul", "max_prepared_transactions=2"
     ) as server:
@@ -36,16 +28,8 @@ def postgres_server():
 
 
 @pytest.fixture(scope="session")
-def mariadb_server():
-    _needs("mariadbd", "asyncmy", "mysql")
-    with servers.mariadb() as server:
-        os.environ.update(server.variables("mysql"))
-        yield server
-
-
-@pytest.fixture(scope="session")
 def vault_server():
-    _needs("vault", "hvac")
+    needs("vault", "hvac")
     with servers.vault() as server:
         yield server
 
@@ -58,7 +42,7 @@ def system(request, house, tmp_path):
     def make(kind, *, idle=False, within=tmp_path):
         place = within / f"{kind}-{len(made)}"
         if kind.startswith("clickhouse"):
-            _needs(None, "chdb", "clickhouse_connect")
+            needs(None, "chdb", "clickhouse_connect")
         match kind:
             case "duckdb":
                 found = systems.duckdb_system(place.with_suffix(".duckdb"))
@@ -67,8 +51,8 @@ def system(request, house, tmp_path):
             case "postgres":
                 server = request.getfixturevalue("postgres_server")
                 found = stack.enter_context(systems.postgres_system(server))
-            case "mysql":
-                found = systems.mariadb_system(request.getfixturevalue("mariadb_server"))
+            case "mysql" | "mariadb":
+                found = systems.mysql_system(request.getfixturevalue(f"{kind}_server"))
             case "clickhouse":
                 import chdb
 

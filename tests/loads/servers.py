@@ -48,9 +48,18 @@ class Server:
 
 
 def find(name):
-    """Debian keeps servers off the PATH."""
-    folders = [*sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True), "/usr/sbin"]
-    return shutil.which(name, path=os.pathsep.join([*folders, os.environ["PATH"]]))
+    """The folders in DPONE_TEST_SERVERS come first. Debian keeps servers off the PATH."""
+    folders = [
+        *os.environ.get("DPONE_TEST_SERVERS", "").split(os.pathsep),
+        *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True),
+        "/usr/sbin",
+        *os.get_exec_path(),
+    ]
+    for found in filter(None, (shutil.which(name, path=folder) for folder in folders)):
+        # MariaDB answers to MySQL's name too.
+        if name != "mysqld" or b"MariaDB" not in subprocess.check_output([found, "--version"]):
+            return found
+    return None
 
 
 def free_port():
@@ -142,7 +151,8 @@ def postgres(*settings, disk=None):
             yield replace(server, restart=restart)
 
 
-def mariadb_connection(server, database=None):
+def mariadb_connection(server, database=None, *, tls=False):
+    """To MySQL too, once a connection with `tls` has made it cache the password."""
     import mysql.connector
 
     return mysql.connector.connect(
@@ -151,45 +161,45 @@ def mariadb_connection(server, database=None):
         user=server.user,
         password=server.password,
         database=database,
-        ssl_disabled=True,
+        ssl_disabled=not tls,
         autocommit=True,
     )
 
 
 @contextmanager
-def mariadb():
-    with _home("mysql") as (home, user):
+def _mysql_family(owner, install, serve, *settings):
+    with _home(owner) as (home, user):
         server = Server(free_port(), home, "loader")
-        common = ["--no-defaults", f"--datadir={home}/data", "--innodb-log-file-size=16M"]
-        subprocess.run(
-            [find("mariadb-install-db"), *common, "--skip-test-db"],
-            cwd=home,
-            user=user,
-            check=True,
-            capture_output=True,
-        )
+        common = ["--no-defaults", f"--datadir={home}/data", *settings]
+        argv = [find(install[0]), *common, *install[1:]]
+        subprocess.run(argv, cwd=home, user=user, check=True, capture_output=True)
         _certificate(home, user)
         quoted = PASSWORD.replace("'", "''")
         (home / "init.sql").write_text(
-            f"GRANT ALL ON *.* TO loader@'127.0.0.1' IDENTIFIED BY '{quoted}';\n"
+            f"CREATE USER IF NOT EXISTS loader@'127.0.0.1' IDENTIFIED BY '{quoted}';\n"
+            "GRANT ALL ON *.* TO loader@'127.0.0.1' WITH GRANT OPTION;\n"
         )
-        argv = [
-            find("mariadbd"),
-            *common,
-            *("--bind-address=127.0.0.1", f"--port={server.port}", f"--socket={home}/socket"),
-            *(
-                f"--init-file={home}/init.sql",
-                "--skip-name-resolve",
-                "--character-set-server=utf8mb4",
-            ),
-            *(
-                f"--ssl-cert={home}/tls.crt",
-                f"--ssl-key={home}/tls.key",
-                "--default-time-zone=+09:00",
-            ),
-        ]
-        with _running(argv, home, user, lambda: mariadb_connection(server).close()) as restart:
+        argv = [find(serve[0]), *common, *serve[1:], f"--init-file={home}/init.sql"]
+        argv += ["--bind-address=127.0.0.1", f"--port={server.port}", f"--socket={home}/socket"]
+        argv += [f"--ssl-cert={home}/tls.crt", f"--ssl-key={home}/tls.key", "--skip-name-resolve"]
+        argv += ["--character-set-server=utf8mb4", "--default-time-zone=+09:00"]
+        with _running(
+            argv, home, user, lambda: mariadb_connection(server, tls=True).close()
+        ) as restart:
             yield replace(server, restart=restart)
+
+
+def mariadb():
+    install = ["mariadb-install-db", "--skip-test-db"]
+    return _mysql_family("mysql", install, ["mariadbd"], "--innodb-log-file-size=16M")
+
+
+def mysql():
+    """MySQL itself. It agrees to run as root, who may be alone in reaching its folder."""
+    settings = ["--innodb-redo-log-capacity=16M", "--innodb-doublewrite=OFF", "--skip-log-bin"]
+    settings += ["--user=root"] if os.geteuid() == 0 else []
+    install, serve = ["mysqld", "--initialize-insecure"], ["mysqld", "--mysqlx=OFF"]
+    return _mysql_family(None, install, serve, *settings)
 
 
 @contextmanager

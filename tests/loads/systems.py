@@ -78,7 +78,8 @@ def parquet_system(folder):
 def postgres_system(server):
     database = f"test_{secrets.token_hex(4)}"
     with servers.postgres_connection(server) as admin:
-        admin.execute(f"CREATE DATABASE {database} STRATEGY file_copy")
+        quickly = "STRATEGY file_copy" if admin.info.server_version >= 150_000 else ""
+        admin.execute(f"CREATE DATABASE {database} {quickly}")
 
     def query(statement):
         with servers.postgres_connection(server, database, options="-c TimeZone=UTC") as connection:
@@ -89,7 +90,15 @@ def postgres_system(server):
         admin.execute(f"DROP DATABASE {database} WITH (FORCE)")
 
 
-def mariadb_system(server):
+def series(digits):
+    """For MySQL and MariaDB, a table whose `seq` runs from 1 to 10 ** `digits`, in no order."""
+    ten = " UNION ALL ".join(f"SELECT {n} AS n" for n in range(10))
+    total = " + ".join(f"d{place}.n * {10**place}" for place in range(digits))
+    tables = ", ".join(f"({ten}) d{place}" for place in range(digits))
+    return f"(SELECT 1 + {total} AS seq FROM {tables}) series"
+
+
+def mysql_system(server):
     database = f"test_{secrets.token_hex(4)}"
 
     def query(statement, database=database):

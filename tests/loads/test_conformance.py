@@ -50,7 +50,7 @@ def source_case(house, side):
 
 
 class TestDatabaseSources(SourceContract):
-    @pytest.fixture(params=[*TABLES, "clickhouse-http"])
+    @pytest.fixture(params=[*TABLES, "mariadb", "clickhouse-http"])
     def database(self, request, system):
         made = system(request.param)
         rows = (", ".join(literal(v, made.kind) for v in row.values()) for row in ROWS.to_pylist())

@@ -11,6 +11,8 @@ import pytest
 from dpone_adapters import waiting
 from dpone_adapters.posix.clock import SystemClock
 from tests.loads import servers
+from tests.loads.conftest import MYSQLS
+from tests.loads.systems import series
 from tests.loads.warehouse import from_file, into, side
 
 RUNTIME = "environments/dev/credential-runtime.yaml"
@@ -37,10 +39,9 @@ def changed(entry, **settings):
     return {**entry, "connection": {**entry["connection"], **settings}}
 
 
-@pytest.fixture(params=["postgres", "mysql"])
+@pytest.fixture(params=["postgres", *MYSQLS])
 def server(request, system):
-    fixture = {"postgres": "postgres_server", "mysql": "mariadb_server"}[request.param]
-    return system(request.param), request.getfixturevalue(fixture)
+    return system(request.param), request.getfixturevalue(f"{request.param}_server")
 
 
 def test_a_variable_that_is_not_set_is_named(house, system, monkeypatch):
@@ -51,7 +52,7 @@ def test_a_variable_that_is_not_set_is_named(house, system, monkeypatch):
     assert "POSTGRES_TEST_PASSWORD" in result.error["message"]
 
 
-@pytest.mark.parametrize("kind", ["postgres", "mysql", "clickhouse-http"])
+@pytest.mark.parametrize("kind", ["postgres", *MYSQLS, "clickhouse-http"])
 def test_a_wrong_password_is_not_retried(house, system, kind, monkeypatch, pauses):
     made = system(kind)
     monkeypatch.setenv(f"{made.kind.upper()}_TEST_PASSWORD", "CANARY-wrong")
@@ -131,7 +132,7 @@ def test_a_statement_timeout(house, server):
     made, _ = server
     slow = {
         "postgres": "SELECT 1 AS n FROM pg_sleep(30)",
-        "mysql": "SELECT sum(seq % 7) AS n FROM seq_1_to_9000000000",
+        "mysql": f"SELECT sum(seq % 7) AS n FROM {series(10)}",
     }
     result = attempt(house, changed(made.entry, statement_timeout_seconds=1), slow[made.kind])
     assert (result.exit, result.codes) == (3, ["DPONE_STATEMENT_TIMEOUT"])
@@ -152,36 +153,45 @@ def test_a_server_that_accepts_and_says_nothing_is_given_up_on(house, server, pa
     assert result.codes == ["DPONE_CONNECTION_UNAVAILABLE"]
 
 
-def test_mysql_does_not_read_far_ahead_of_its_sink(house, system):
+@pytest.mark.parametrize("kind", MYSQLS)
+def test_mysql_does_not_read_far_ahead_of_its_sink(house, system, kind, monkeypatch):
+    import socket
     import tracemalloc
 
-    query = "SELECT repeat('x', 20000) AS pad FROM seq_1_to_10000"
-    house.define("it", system("mysql").source(query=query, batch_size=10))
+    def connect(self, address, plain=socket.socket.connect):
+        # A read takes all that the kernel holds, and on a busy machine that would grow to 32 MB.
+        self.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**19)
+        return plain(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", connect)
+    query = f"SELECT repeat('x', 60000) AS pad FROM {series(3)}"
+    house.define("it", system(kind).source(query=query, batch_size=10))
     house.load("it", "--full-refresh")  # Imports are not to be counted.
     tracemalloc.start()
     try:
-        assert house.load("it")["rows_read"] == 10_000
-        # The rows are 200 MB. On a busy machine, each read finds the kernel's buffer full.
-        assert tracemalloc.get_traced_memory()[1] < 130e6
+        assert house.load("it")["rows_read"] == 1000
+        assert tracemalloc.get_traced_memory()[1] < 25e6  # The rows are 60 MB.
     finally:
         tracemalloc.stop()
 
 
-def test_mysql_gives_every_row_whatever_its_default_limit(house, system):
-    made = system("mysql")
-    house.define("it", made.source(query="SELECT seq FROM seq_1_to_5"))
+@pytest.mark.parametrize("kind", MYSQLS)
+def test_mysql_gives_every_row_whatever_its_default_limit(house, system, kind):
+    made = system(kind)
+    house.define("it", made.source(query=f"SELECT seq FROM {series(1)}"))
     made.sql("SET GLOBAL sql_select_limit = 2")
     try:
-        assert house.load("it")["rows_read"] == 5
+        assert house.load("it")["rows_read"] == 10
     finally:
         made.sql("SET GLOBAL sql_select_limit = DEFAULT")
 
 
-def test_mysql_takes_any_password_and_runs_inside_an_event_loop(house, system, monkeypatch):
+@pytest.mark.parametrize("kind", MYSQLS)
+def test_mysql_takes_any_password_and_runs_inside_an_event_loop(house, system, kind, monkeypatch):
     import asyncio
 
-    made = system("mysql")
-    made.sql("CREATE OR REPLACE USER zoe IDENTIFIED BY 'pä€'")
+    made = system(kind)
+    made.sql("CREATE USER zoe IDENTIFIED BY 'pä€'")
     monkeypatch.setenv("MYSQL_TEST_USER", "zoe")
     monkeypatch.setenv("MYSQL_TEST_PASSWORD", "pä€")
 
@@ -191,7 +201,7 @@ def test_mysql_takes_any_password_and_runs_inside_an_event_loop(house, system, m
     assert asyncio.run(notebook()).json["errors"] == []
 
 
-@pytest.mark.parametrize("kind", ["postgres", "mysql", "clickhouse-http"])
+@pytest.mark.parametrize("kind", ["postgres", *MYSQLS, "clickhouse-http"])
 def test_retries_are_bounded(house, system, kind, pauses):
     import socket
 
@@ -211,7 +221,7 @@ def test_a_connection_that_breaks_half_way_is_retried(house, server, pauses):
             "SELECT pg_terminate_backend({})",
         ),
         "mysql": (
-            "SELECT seq, IF(seq = 150000, sleep(1), 0) AS z FROM seq_1_to_200000",
+            f"SELECT seq, IF(seq = 75000, sleep(1), 0) AS z FROM {series(5)}, (SELECT 1 UNION SELECT 2) twice",
             "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'",
             "KILL {}",
         ),
@@ -231,15 +241,16 @@ def test_a_connection_that_breaks_half_way_is_retried(house, server, pauses):
     assert house.sql("SELECT count(*) FROM raw.it") == [(200_000,)]
 
 
-@pytest.mark.parametrize("kind", ["postgres", "mysql", "clickhouse"])
+@pytest.mark.parametrize("kind", ["postgres", *MYSQLS, "clickhouse"])
 def test_a_sample_comes_from_every_source(house, system, kind):
     endless = {
         "postgres": "SELECT generate_series(1, 2000000000) AS n",
-        "mysql": "SELECT seq AS n FROM seq_1_to_9000000000",
+        "mysql": f"SELECT seq AS n FROM {series(10)}",
         "clickhouse": "SELECT number AS n FROM system.numbers",
     }
+    made = system(kind)
     result = attempt(
-        house, system(kind).entry, endless[kind], "--sample", "7", "--target", "temporary"
+        house, made.entry, endless[made.kind], "--sample", "7", "--target", "temporary"
     )
     assert result.json["results"][0]["load"]["rows_read"] == 7
 
@@ -343,6 +354,7 @@ def test_check_live_names_missing_rights(house, system, monkeypatch):
         f"CREATE ROLE {role} LOGIN PASSWORD 'x-y'",
         "CREATE TABLE t (id int)",
         "CREATE TABLE copy (id int)",
+        "REVOKE CREATE ON SCHEMA public FROM PUBLIC",  # Everybody has it before version 15.
     )
     monkeypatch.setenv("POSTGRES_TEST_USER", role)
     monkeypatch.setenv("POSTGRES_TEST_PASSWORD", "x-y")

@@ -7,6 +7,7 @@ from uuid import UUID
 
 import pytest
 
+from tests.loads.conftest import MYSQLS
 from tests.loads.warehouse import from_sql
 
 GUID = "00112233-4455-6677-8899-aabbccddeeff"
@@ -123,7 +124,7 @@ def test_json_is_the_same_after_a_merge(house, system, sink):
         ("postgres", "1e-20", "duckdb"),
         ("postgres", "1e30", "parquet"),
         ("postgres", "ARRAY[1e30]", "duckdb"),
-        ("mysql", f"{10**30}.0", "duckdb"),
+        *((kind, f"{10**30}.0", "duckdb") for kind in MYSQLS),
         ("postgres", "1e40::numeric(50, 0)", "duckdb"),
         ("postgres", "'infinity'::date", "duckdb"),
         ("postgres", "'-infinity'::timestamptz", "clickhouse"),
@@ -132,8 +133,8 @@ def test_json_is_the_same_after_a_merge(house, system, sink):
         ("duckdb", "'infinity'::timestamp", "postgres"),
         ("duckdb", "'2026-01-01 00:00:00.1234567'::timestamp_ns", "postgres"),
         ("duckdb", "'CANARY' || chr(0)", "postgres"),
-        ("mysql", "CAST('0000-00-00' AS date)", "duckdb"),
-        ("mysql", "0.1234567890123456789012", "duckdb"),
+        ("mariadb", "CAST('0000-00-00' AS date)", "duckdb"),
+        *((kind, "0.1234567890123456789012", "duckdb") for kind in MYSQLS),
         ("clickhouse", "unhex('ff')", "duckdb"),
     ],
 )
@@ -149,7 +150,8 @@ def test_what_would_change_is_refused(house, system, source, value, into):
     assert "CANARY" not in result.stdout + result.stderr
 
 
-def test_mysql(house, system):
+@pytest.mark.parametrize("kind", MYSQLS)
+def test_mysql(house, system, kind):
     columns = {
         "big": ("bigint unsigned", str(2**64 - 1), 2**64 - 1),
         "exact": ("decimal(38, 20)", "0.12345678901234567891", Decimal("0.12345678901234567891")),
@@ -164,7 +166,7 @@ def test_mysql(house, system):
         "day": ("date", "'9999-12-31'", date.max),
         "instant": ("timestamp(6)", "'2026-03-29 02:30:00.123456'", MOMENT),
     }
-    mysql = system("mysql")
+    mysql = system(kind)
     mysql.sql(
         f"CREATE TABLE t ({', '.join(f'{name} {parts[0]}' for name, parts in columns.items())})",
         f"INSERT INTO t VALUES ({', '.join(parts[1] for parts in columns.values())})",

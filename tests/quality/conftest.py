@@ -1,6 +1,6 @@
 import pytest
 
-from tests.loads.conftest import house, mariadb_server, postgres_server, sink, system  # noqa: F401
+from tests.loads.conftest import house, postgres_server, sink, system  # noqa: F401
 from tests.quality.bench import Bench
 
 

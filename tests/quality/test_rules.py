@@ -394,8 +394,9 @@ def test_slas(duck):
     ]
 
 
-def test_reconciliation_across_connections(bench, system):
-    other = system("mysql")
+@pytest.mark.parametrize("kind", ["mysql", "mariadb"])
+def test_reconciliation_across_connections(bench, system, kind):
+    other = system(kind)
     other.sql(
         "CREATE TABLE origin (amount DECIMAL(10, 2))", "INSERT INTO origin VALUES (1.10), (2.20)"
     )

@@ -1,1 +1,1 @@
-from tests.loads.conftest import house, mariadb_server, postgres_server, system  # noqa: F401
+from tests.loads.conftest import house, postgres_server, system  # noqa: F401

@@ -77,8 +77,9 @@ def test_no_value_is_copied_unless_asked_for(house, system):
     assert "logicalTypeOptions" not in columns["amount"]
 
 
-def test_a_source_without_an_auditor_and_its_key(house, system):
-    place = system("mysql")
+@pytest.mark.parametrize("kind", ["mysql", "mariadb"])
+def test_a_source_without_an_auditor_and_its_key(house, system, kind):
+    place = system(kind)
     place.sql(
         "CREATE TABLE t (a INT, b VARCHAR(9), PRIMARY KEY (a, b))",
         "INSERT INTO t VALUES (1, 'x'), (1, 'y')",

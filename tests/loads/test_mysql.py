@@ -1,0 +1,189 @@
+"""What is particular to MySQL and MariaDB: accounts, modes, collations and kinds of column."""
+
+import json
+import struct
+from contextlib import closing
+from decimal import Decimal
+
+import pytest
+
+from tests.loads import servers
+from tests.loads.conftest import MYSQLS
+from tests.loads.systems import series
+from tests.loads.warehouse import into
+
+only_mysql = pytest.mark.parametrize("made", ["mysql"], indirect=True)
+
+
+@pytest.fixture(params=MYSQLS)
+def made(request, system):
+    return system(request.param)
+
+
+@pytest.fixture
+def account(made, monkeypatch):
+    """Makes the loads' user one who has never logged in, and may only select."""
+
+    def create(password="CANARY", options=""):
+        user, quoted = made.entry["connection"]["database"], password.replace("'", "''")
+        made.sql(
+            f"CREATE USER {user} IDENTIFIED BY '{quoted}' {options}",
+            f"GRANT SELECT ON {user}.* TO {user}",
+        )
+        monkeypatch.setenv("MYSQL_TEST_USER", user)
+        monkeypatch.setenv("MYSQL_TEST_PASSWORD", password)
+
+    return create
+
+
+@pytest.fixture
+def server_mode(made):
+    yield lambda mode: made.sql(f"SET GLOBAL sql_mode = '{mode}'")
+    made.sql("SET GLOBAL sql_mode = DEFAULT")
+
+
+def loaded(house, source):
+    house.define("it", source)
+    house.load("it", "--full-refresh")
+    return house.sql("FROM raw.it ORDER BY ALL")
+
+
+@pytest.mark.parametrize("tls", ["disable", "require"])
+def test_the_first_login_and_the_second(house, made, account, tls):
+    """MySQL wants the whole password once, and after that a hash of it."""
+    made.sql("CREATE TABLE t AS SELECT 1 AS n")
+    account(f"{servers.PASSWORD} pä€")
+    house.connect("own", {**made.entry, "connection": {**made.entry["connection"], "tls": tls}})
+    for _ in range(2):
+        assert loaded(house, {**made.source("t"), "connection_ref": "own"}) == [(1,)]
+
+
+@pytest.mark.parametrize("options", ["ACCOUNT LOCK", "PASSWORD EXPIRE", "REQUIRE SSL"])
+def test_an_account_that_is_shut_out(house, made, account, options):
+    account(options=options)
+    house.define("it", made.source(query="SELECT 1 AS n"))
+    result = house.json("run", "it")
+    assert (result.exit, result.codes) == (3, ["DPONE_CONNECTION_DENIED"])
+
+
+@only_mysql
+def test_a_password_too_long_for_the_servers_key(house, made, account):
+    account("CANARY" * 40)
+    house.define("it", made.source(query="SELECT 1 AS n"))
+    result = house.json("run", "it")
+    assert result.codes == ["DPONE_CONNECTION_DENIED"]
+    assert "needs TLS" in result.error["message"]
+
+
+def test_a_query_compares_text_as_in_the_servers_own_client(house, made):
+    made.sql("CREATE TABLE t (id int, code varchar(9))", "INSERT INTO t VALUES (1, '1'), (2, 'x')")
+    query = "SELECT id FROM t WHERE code = CAST(id AS char)"
+    assert loaded(house, made.source(query=query)) == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("mode", "predicate"),
+    [
+        ("", r'v = "C:\\"'),
+        ("ANSI", r""" "v" = 'C:' || '\\' """),
+        ("NO_BACKSLASH_ESCAPES", r"v = 'C:\'"),
+    ],
+)
+def test_the_servers_mode_says_what_sql_means(house, made, server_mode, mode, predicate):
+    made.sql(
+        r'CREATE TABLE "a\b" (v varchar(9), n decimal(30, 25))',
+        r"""INSERT INTO "a\b" VALUES ('C:\', 1), ('v', 2)""",
+    )
+    server_mode(mode)
+    assert loaded(house, made.source(r"a\b", custom_predicate=predicate)) == [("C:\\", 1)]
+    assert house.types("raw.it")["n"] == "DECIMAL(30,25)"
+
+
+def test_invisible_and_generated_columns_are_loaded(house, made):
+    made.sql(
+        "CREATE TABLE t (id int INVISIBLE AUTO_INCREMENT PRIMARY KEY, n int, "
+        "twice int AS (n * 2) VIRTUAL, thrice int AS (n * 3) STORED, note text INVISIBLE)",
+        "INSERT INTO t (n, note) VALUES (5, 'x')",
+    )
+    assert loaded(house, made.source("t")) == [(1, 5, 10, 15, "x")]
+    assert loaded(house, made.source("t", exclude_columns=["note"])) == [(1, 5, 10, 15)]
+
+
+@pytest.mark.parametrize("query", [None, "SELECT DISTINCT * FROM t"])
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("date", "0000-00-00"), ("datetime", "2026-00-01"), ("timestamp", "0000-00-00")],
+)
+def test_a_zero_date_is_refused(house, made, kind, value, query):
+    made.sql(f"CREATE TABLE t (culprit {kind})", f"INSERT INTO t VALUES ('{value}')")
+    house.define("it", made.source(None if query else "t", query=query))
+    result = house.json("run", "it")
+    assert result.codes == ["DPONE_LOAD_VALUE_INEXACT"]
+    assert "`culprit` holds a zero date" in result.error["message"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "first"),
+    [("bigint unsigned", 2**64 - 3), ("int unsigned", 1), ("year", 2026), ("bit(16)", 2000)],
+)
+def test_a_cursor_of_any_kind_of_number(house, made, kind, first):
+    made.sql(f"CREATE TABLE t (n {kind} PRIMARY KEY)")
+    house.define("it", made.source("t", incremental_column="n"), into("t", "incremental_append"))
+    for number in range(first, first + 3):
+        made.sql(f"INSERT INTO t VALUES ({number})")
+        assert house.load("it")["rows_inserted"] == 1
+
+
+def test_a_long_group_concat_is_whole(house, made):
+    query = f"SELECT length(group_concat(repeat('x', 2000) SEPARATOR '')) AS n FROM {series(3)}"
+    assert loaded(house, made.source(query=query)) == [(2_000_000,)]
+
+
+def test_the_widest_decimal(house, made, system):
+    widest, postgres = f"-{'9' * 35}.{'9' * 30}", system("postgres")
+    made.sql("CREATE TABLE t (n decimal(65, 30))", f"INSERT INTO t VALUES ({widest})")
+    house.define("it", made.source("t"), postgres.sink("t"))
+    house.load("it")
+    assert postgres.rows("t") == [(Decimal(widest),)]
+
+
+def test_sets_and_geometries(house, made):
+    made.sql(
+        "CREATE TABLE t (tags set('a', 'b'), place geometry)",
+        "INSERT INTO t VALUES ('b,a', ST_GeomFromText('POINT(1 2)', 3857))",
+    )
+    assert loaded(house, made.source("t")) == [("a,b", struct.pack("<IBIdd", 3857, 1, 1, 1, 2))]
+
+
+@only_mysql
+def test_json(house, made):
+    document = {"ü😀": [2**64 - 1, 0.1, None, 'a"\\']}
+    made.sql("CREATE TABLE t (doc json)", f"INSERT INTO t VALUES ('{json.dumps(document)}')")
+    assert [json.loads(doc) for (doc,) in loaded(house, made.source("t"))] == [document]
+    assert house.types("raw.it") == {"doc": "JSON"}
+
+
+@only_mysql
+def test_a_vector_is_a_list(house, made):
+    if made.sql("SELECT version() < '9'") == [(1,)]:
+        pytest.skip("MySQL has vectors from version 9")
+    made.sql(
+        "CREATE TABLE t (id int, v vector(3))",
+        "INSERT INTO t VALUES (1, to_vector('[1.5, -2, 16777215]')), (2, NULL), (3, to_vector('[4]'))",
+    )
+    assert loaded(house, made.source("t")) == [(1, [1.5, -2, 16777215]), (2, None), (3, [4])]
+
+
+def test_a_transaction_that_commits_late_is_found_by_the_lookback(house, made, request):
+    server = request.getfixturevalue(f"{request.node.callspec.params['made']}_server")
+    made.sql("CREATE TABLE t (id int PRIMARY KEY, changed timestamp(6) DEFAULT now(6))")
+    source = made.source("t", incremental_column="changed")
+    house.define("it", source, into("t", "incremental_append"))
+    with closing(servers.mariadb_connection(server, made.entry["connection"]["database"])) as slow:
+        slow.start_transaction()
+        slow.cursor().execute("INSERT INTO t (id) VALUES (1)")
+        made.sql("INSERT INTO t (id) VALUES (2)")
+        assert "open transactions cannot be seen" in house.run("run", "it").stdout
+        slow.commit()
+    assert house.load("it")["rows_inserted"] == 1
+    assert house.sql("SELECT id FROM t ORDER BY id") == [(1,), (2,)]
