@@ -142,6 +142,14 @@ def test_rows_that_are_read_again_are_not_held_twice(bench, strategy):
         assert (bench.ids(), bench.held()) == ([4, 5], [(1, UNIQUE), (2, RANGE)])
 
 
+def test_a_held_row_is_known_after_a_load_that_did_not_read_it(bench):
+    bench.gate(CONTRACT, "quarantine", *MERGE)
+    bad = ("NULL, 'a', 1, 1", "2, 'b', -1, NULL", "3, 'c', -1, 1")
+    for offered in (bad, ("4, 'd', -1, 1",), bad):
+        assert bench.run(rows("1, 'z', 1, 1", *offered)).exit == 0
+    assert bench.house.json("quarantine", "list").json["quarantines"][0]["rows"] == 4
+
+
 def test_an_equal_row_that_comes_late_is_held_too(bench):
     bench.gate(odcs(POSITIVE), "quarantine", "incremental_append", (), "v")
     for twins in (2, 3, 3):

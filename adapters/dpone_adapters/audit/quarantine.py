@@ -86,7 +86,8 @@ class SqlQuarantine:
                 and own.before.columns
                 and (own.before.has_rows or self.target.before.has_rows)
             ):
-                own.keep(seen.unseen(types), action)
+                telling = dict.fromkeys(filter(None, (*plan.key, plan.cursor, RUN)))
+                own.keep(seen.unseen(types, telling), action)
             if own.count():
                 own.publish(action, changes, None)
             if rereads:

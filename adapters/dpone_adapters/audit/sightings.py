@@ -4,7 +4,7 @@ A table beside the quarantine has a digest of each row that the latest load foun
 needed: a row that the next load reads again is one that this load has read.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,7 @@ from dpone.domain.digest import fingerprint
 from dpone.domain.loads.columns import TEXT, Column
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan
-from dpone_adapters.audit.flavour import as_text, concatenated
+from dpone_adapters.audit.flavour import among, as_text, concatenated
 from dpone_adapters.sql import reads, writes
 from dpone_adapters.sql.target import SqlTarget
 
@@ -57,12 +57,19 @@ class Sightings:
             own.keep(writes.selected(own.columns, own.session.table(own.table)).limit(0), _REPLACE)
             self.remember()
 
-    def unseen(self, types: Types) -> exp.Select:
-        """The staged rows beyond those held or remembered: of three equal ones and two, one."""
+    def unseen(self, types: Types, telling: Iterable[str]) -> exp.Select:
+        """The staged rows beyond those held or remembered: of three equal ones and two, one.
+
+        A digest is dear, so only the held rows that could match in the `telling` columns get one.
+        """
         quarantine, table = self.quarantine, self.own.session.table
         digest, times = reads.column(_DIGEST), "_dpone_times"
         stored = {name: native for name, native in types.items() if native}
-        earlier = [exp.select(_digest(stored)).from_(table(quarantine.table))]
+        held = exp.select(_digest(stored)).from_(table(quarantine.table))
+        for name in filter(stored.__contains__, telling):
+            text = _or_empty(_text(name, stored[name]))
+            held = held.where(among([text], exp.select(text).from_(table(quarantine.staging))))
+        earlier = [held]
         if self.own.before.has_rows:
             earlier.append(exp.select(digest).from_(table(self.own.table)))
         counted = [
@@ -96,7 +103,14 @@ def _digest(types: Types) -> exp.Expr:
     """A NULL adds nothing, so a new column that is empty leaves a row what it was."""
     parts: list[exp.Expr] = []
     for name, native in sorted(types.items()):
-        value = reads.cast(reads.column(name), native) if native else reads.column(name)
-        named = exp.DPipe(this=exp.Literal.string(name), expression=exp.MD5(this=as_text(value)))
-        parts.append(exp.Coalesce(this=named, expressions=[exp.Literal.string("")]))
+        hashed = exp.MD5(this=_text(name, native))
+        parts.append(_or_empty(exp.DPipe(this=exp.Literal.string(name), expression=hashed)))
     return exp.MD5(this=concatenated(parts)).as_(_DIGEST, quoted=True)
+
+
+def _text(name: str, native: str | None) -> exp.Expr:
+    return as_text(reads.cast(reads.column(name), native) if native else reads.column(name))
+
+
+def _or_empty(text: exp.Expr) -> exp.Expr:
+    return exp.Coalesce(this=text, expressions=[exp.Literal.string("")])
