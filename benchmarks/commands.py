@@ -11,6 +11,7 @@ from benchmarks.harness import Measured, in_turn, once, ours
 from benchmarks.projects import generate
 
 SIZES = (10, 1_000, 10_000)
+_COLD = "All SQL, cold"
 _ALL = "--select id:w00000+"
 COMMANDS = {
     "`ls`": f"ls {_ALL}",
@@ -42,6 +43,7 @@ SHAPES: dict[str, Callable[[int], Path]] = {
     "Domain-first": partial(_roomy, layout="domain_first"),
     "One recipe": partial(_roomy, recipe=True),
     "All SQL": partial(_roomy, sql=True),
+    _COLD: partial(_roomy, sql=True),
     "Deep": partial(_roomy, shape="chain"),
     "Wide": partial(_roomy, shape="wide"),
     "Dense": partial(_roomy, shape="dense"),
@@ -56,7 +58,9 @@ def forget_builds(root: Path) -> None:
     (root / ".dpone-cache/current").unlink(missing_ok=True)
 
 
-def run(root: Path, command: str) -> Measured:
+def run(root: Path, command: str, *, cold: bool = False) -> Measured:
+    if cold:
+        shutil.rmtree(root / ".dpone-cache", ignore_errors=True)
     if (root / "selectors.yaml").exists():
         command = command.replace(_ALL, "--select selector:s95")
     forget_builds(root)
@@ -69,7 +73,9 @@ def timed(shape: str, count: int) -> dict[str, float]:
     with (root / next(root.glob("**/w00003/pipeline.yaml"))).open("r+") as edited:
         text = edited.read().replace("[daily,", "[edited, daily,")
         edited.seek(0), edited.write(text)
-    contenders = {name: partial(run, root, command) for name, command in COMMANDS.items()}
+    contenders = {
+        name: partial(run, root, command, cold=shape == _COLD) for name, command in COMMANDS.items()
+    }
     rounds = 1 if count == SIZES[-1] else 3
     return {n: each.seconds for n, each in in_turn(contenders, rounds, warm=False).items()}
 
