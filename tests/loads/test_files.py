@@ -179,6 +179,17 @@ def test_json_lines(house):
     ]
 
 
+@pytest.mark.parametrize("kind", ["duckdb", "postgres"])
+def test_a_very_wide_file_arrives_whole(house, system, kind):
+    sink, width = system(kind), range(450)
+    lines = [",".join(f"c{c}" for c in width)]
+    lines += (",".join(str(row + c) for c in width) for row in range(2_100))
+    house.write("data/a.csv", "\n".join(lines))
+    house.define("a", from_file("a.csv", batch_size=500), sink.sink("a"))
+    house.load("a")
+    assert sorted(sink.rows("a", "c0, c449")) == [(row, row + 449) for row in range(2_100)]
+
+
 def test_json_keys_become_columns_in_the_order_of_their_first_use(house):
     keys = "zyxwvutsrq"
     loaded(house, "".join(f'{{"{key}": 1, "a": 2}}\n' for key in keys), "a.jsonl")

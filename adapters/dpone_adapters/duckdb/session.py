@@ -4,7 +4,14 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from functools import cached_property, partial
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
@@ -33,6 +40,7 @@ _ABOUT_NO_ROW = (
     r"|Constraint Error: (NOT NULL|CHECK)|\[Errno "
 )
 _KEPT = "32MiB"
+_WIDE = 400
 _HEADER_BYTES = 3 * 4096
 # What the operating system said, which DuckDB passes on only as text.
 _REFUSED = "Permission denied|Read-only file system|No space left on device|quota exceeded"
@@ -95,6 +103,12 @@ class DuckDbSession(Session):
         finally:
             with suppress(DponeError):
                 put(*before[0])
+
+    def planning(self, columns: int) -> AbstractContextManager[None]:
+        """The search for repeated expressions grows with the square of a statement's columns."""
+        if columns <= _WIDE:
+            return nullcontext()
+        return self.setting(disabled_optimizers="common_subexpressions")
 
     def release_memory(self) -> None:
         """DuckDB keeps every block that it has read or written, until most of the memory is full.

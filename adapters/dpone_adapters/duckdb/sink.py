@@ -90,7 +90,7 @@ class DuckDbTarget(TransactionalTarget[DuckDbSession]):
     def fill(self, rows: Rows, advanced: Callable[[int], None]) -> int:
         session, insert = self.session, f"INSERT INTO {self.session.name(self.staging)}"
         if self.shortcut_columns(rows) and (shortcut := self._shortcut(rows)):
-            with translated(LoadCode.SOURCE_FAILED):
+            with translated(LoadCode.SOURCE_FAILED), session.planning(len(self.columns)):
                 ((count,),) = session.stoppably(f"{insert} {shortcut.sql}")
             advanced(count)
             return int(count)

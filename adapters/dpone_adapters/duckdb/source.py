@@ -74,7 +74,8 @@ def rows_of(
 
     def batches() -> Iterator[pa.RecordBatch]:
         size = request.source.options.batch_size or BATCH_ROWS
-        with translated(session.failure):
+        # Around all of it, because any other statement would end the stream.
+        with translated(session.failure), session.planning(len(values)):
             result = session.connection.sql(session.sql(reads.converted(select, values)))
             reader = session.watching(lambda: result.to_arrow_reader(size))
             while (batch := session.watching(lambda: next(reader, None))) is not None:

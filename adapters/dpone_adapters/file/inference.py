@@ -71,7 +71,8 @@ class Inference:
     def head(self) -> dict[str, set[str]]:
         """The values that each column has in the first rows."""
         wanted = ", ".join(self.values.values()) or "1"
-        head = self.session.rows(f"SELECT {wanted} FROM {self.relation} LIMIT {_HEAD}")
+        with self.session.planning(len(self.values)):
+            head = self.session.rows(f"SELECT {wanted} FROM {self.relation} LIMIT {_HEAD}")
         return {name: {row[n] for row in head} - {None} for n, name in enumerate(self.values)}
 
     def likely(
@@ -128,9 +129,10 @@ class Inference:
         trials = [(name, each) for name, some in spellings.items() for each in some]
         for name, each in trials:
             measures += self._measures(aliases[name], each)
-        (row,) = self.session.rows(
-            f"SELECT {', '.join(measures)} FROM (SELECT {values} FROM {self.relation})"
-        )
+        with self.session.planning(len(spellings)):
+            (row,) = self.session.rows(
+                f"SELECT {', '.join(measures)} FROM (SELECT {values} FROM {self.relation})"
+            )
         results = iter(row)
         found: dict[str, list[Fit] | None] = {n: [] if next(results) else None for n in spellings}
         for name, each in trials:
