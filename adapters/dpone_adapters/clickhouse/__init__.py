@@ -26,6 +26,10 @@ class ClickHouseConnection(ServerSettings):
         if (self.path is None) == (self.host is None):
             raise InvalidValueError("needs either `path` or `host`", fix="Give one of them.")
 
+    @property
+    def default_port(self) -> int:
+        return PORT if self.tls_for(self.host or "") == "disable" else TLS_PORT
+
 
 @hookimpl
 def dpone_connectors() -> Iterable[ConnectorSpec]:

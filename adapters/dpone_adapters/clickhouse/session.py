@@ -177,7 +177,7 @@ def _server(endpoint: Endpoint[ClickHouseConnection]) -> Client:
     tls = settings.tls_for(settings.host or "")
     return clickhouse_connect.get_client(
         host=settings.host,
-        port=settings.port or (PORT if tls == "disable" else TLS_PORT),
+        port=settings.port or settings.default_port,
         username=endpoint.secrets.get("username", "default"),
         password=endpoint.secrets.get("password", ""),
         interface="http" if tls == "disable" else "https",

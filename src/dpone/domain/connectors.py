@@ -37,7 +37,8 @@ class Connector:
 
     `connection`, `source` and `sink` are the models of a registry entry's `connection` and of a
     process's `options`; a role that is None is one that the connector does not play. `dialect` is
-    sqlglot's name for the SQL that it speaks.
+    sqlglot's name for the SQL that it speaks. Where `default_port` depends on other settings, the
+    connection's model has a property of that name.
 
     `verified` says that it is tested against the real system, and `extra` names what installs its
     driver. `example_connection` is a registry entry to start from, without `credentials`.

@@ -32,5 +32,5 @@ def dataset_name(connector: Connector, settings: object, table: str, root: str) 
     if not host:
         return DatasetName(f"{connector.name}://{place}", name)
     host = f"[{host}]" if ":" in host else host.lower()
-    port = port or connector.default_port
+    port = port or getattr(settings, "default_port", connector.default_port)
     return DatasetName(f"{connector.name}://{host}" + (f":{port}" if port else ""), name)
