@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import attrs
 
@@ -11,6 +12,7 @@ from dpone.domain.paths import CACHE
 from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.root import PosixRoot, unavailable
 
+IGNORE = ".gitignore"
 _LARGEST = 1024**3
 
 
@@ -35,16 +37,20 @@ def make_cache_folder(root: PosixRoot, path: str = CACHE) -> None:
             os.mkdir(name, 0o700, dir_fd=parent)
         with opened_folder(root, path) as folder:
             os.fchmod(folder, 0o700)
-            if not above and not PosixFileSystem(root).read(f"{CACHE}/.gitignore", 0):
-                _hide(folder)
+            if not above and not PosixFileSystem(root).read(f"{CACHE}/{IGNORE}", 0):
+                hide(folder)
     except OSError as error:
         raise unavailable(path, error) from None
 
 
-def _hide(folder: int) -> None:
-    """Written in place: no lock is held that would let anyone remove a killed command's draft."""
+def hide(folder: int | Path) -> None:
+    """Keep a private folder, open or named, from Git.
+
+    Written in place: no lock is held that would let anyone remove a killed command's draft.
+    """
+    path, opened = (IGNORE, folder) if isinstance(folder, int) else (folder / IGNORE, None)
     flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_CLOEXEC
-    with open(os.open(".gitignore", flags, 0o666, dir_fd=folder), "wb") as file:
+    with open(os.open(path, flags, 0o666, dir_fd=opened), "wb") as file:
         file.write(b"*\n")
 
 

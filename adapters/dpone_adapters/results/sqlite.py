@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 
 from dpone.domain.results.codes import ResultsCode
+from dpone_adapters.posix.cache import IGNORE, hide
 from dpone_adapters.results.database import WAIT_SECONDS
 from dpone_adapters.results.store import SqlResultStore
 
@@ -60,10 +61,9 @@ def private_folder(folder: Path) -> None:
     with _translated(str(folder)):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         # One that is private and holds nothing is new, or a kill or a full disk cut this short.
-        ignore = folder / ".gitignore"
-        unused = all(file == ignore and not file.lstat().st_size for file in folder.iterdir())
+        unused = all(file.name == IGNORE and not file.lstat().st_size for file in folder.iterdir())
         if unused and not folder.stat().st_mode & 0o077:
-            ignore.write_text("*\n")
+            hide(folder)
 
 
 @contextmanager
