@@ -1,6 +1,8 @@
 """`dpone test`."""
 
 import json
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -147,13 +149,33 @@ def test_a_scaffolded_test_passes(tmp_path, layout):
     assert project.json("test", "orders").json["errors"] == []
 
 
-def test_a_test_that_never_ends_is_stopped_and_the_next_one_runs(house):
+def add_endless_test(house, seconds):
     endless = "WITH RECURSIVE r(n) AS (SELECT 1 FROM t UNION ALL SELECT n FROM r) SELECT max(n) AS n FROM r"
     house.define("endless", from_sql(endless))
     given = {"tables": {"t": {"fixture": "in.jsonl"}}}
-    add_test(
-        house, "endless", "endless", input=given, expect={"rows": 1}, limits={"timeout_seconds": 2}
+    limits = {"timeout_seconds": seconds}
+    add_test(house, "endless", "endless", input=given, expect={"rows": 1}, limits=limits)
+
+
+def test_off_the_main_thread_a_query_that_never_ends_is_stopped_too(house):
+    """Python does not exit while a query runs."""
+    add_endless_test(house, 1)
+    script = (
+        "import concurrent.futures as futures, dpone\n"
+        "report = futures.ThreadPoolExecutor().submit(dpone.ProjectLoadService('.').test).result()\n"
+        "print(*(test.errors[0].code if test.errors else 'passed' for test in report.tests))"
     )
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=house.root, capture_output=True, text=True, timeout=60
+    )
+    assert (done.stderr, sorted(done.stdout.split())) == (
+        "",
+        ["DPONE_TEST_LIMIT_EXCEEDED", "passed"],
+    )
+
+
+def test_a_test_that_never_ends_is_stopped_and_the_next_one_runs(house):
+    add_endless_test(house, 2)
     result = house.json("test")
     assert (result.codes, result.json["counts"]["passed"]) == (["DPONE_TEST_LIMIT_EXCEEDED"], 1)
     assert "stopped after 2 s" in result.error["message"]

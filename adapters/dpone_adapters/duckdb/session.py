@@ -26,6 +26,7 @@ from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import Column, folded
 from dpone_adapters.duckdb import DuckDbConnection
+from dpone_adapters.posix.deadline import awaited
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement, bytewise
 from dpone_adapters.waiting import folder_held, waited_for
@@ -70,7 +71,7 @@ class DuckDbSession(Session):
         with ThreadPoolExecutor(1) as thread:
             running = thread.submit(call)
             try:
-                return running.result()
+                return awaited(running)
             finally:
                 while not running.done():
                     self.connection.interrupt()

@@ -7,6 +7,7 @@ from dpone_adapters.audit.auditor import SqlAuditor
 from dpone_adapters.audit.flavour import Flavour, Relation, among, as_text, call, timed_out
 from dpone_adapters.audit.planner import SqlSubject
 from dpone_adapters.posix.access import require_writable
+from dpone_adapters.posix.deadline import awaited
 from dpone_adapters.posix.root import unavailable
 from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql import comments, reads, writes
@@ -30,6 +31,7 @@ __all__ = [
     "among",
     "as_text",
     "authorities",
+    "awaited",
     "bytewise",
     "call",
     "comments",
