@@ -6,6 +6,7 @@ import time
 import pytest
 
 from dpone_adapters.sql.analysis import normalised
+from tests.loads.systems import System
 from tests.loads.warehouse import from_sql
 from tests.support import DPONE
 
@@ -303,3 +304,57 @@ def test_the_zone_of_the_process_changes_nothing(house, sink, monkeypatch):
     finally:
         monkeypatch.undo()
         time.tzset()
+
+
+# Pairs of values that an engine may call equal.
+LOOKALIKES = {
+    "duckdb": [
+        ("'0'::double", "'-0'::double"),
+        ("'-0'::real", "'0'::real"),
+        ("['0'::double]", "['-0'::double]"),
+        ("{'a': '0'::double}", "{'a': '-0'::double}"),
+        ("'NaN'::double", "NULL::double"),
+        ("INTERVAL '1 day'", "INTERVAL '24 hours'"),
+        ("""'{"a": 1.0}'::json""", """'{"a":1.00}'::json"""),
+    ],
+    "postgres": [
+        ("'0'::float8", "'-0'::float8"),
+        ("'-0'::real", "'0'::real"),
+        ("'{0}'::float8[]", "'{-0}'::float8[]"),
+        ("'NaN'::float8", "NULL::float8"),
+        ("1.0", "1.00"),
+        ("ARRAY[1.0]", "ARRAY[1.00]"),
+        ("INTERVAL '1 day'", "INTERVAL '24 hours'"),
+        ("""'{"a": 1}'::json""", """'{"a":1}'::json"""),
+        ("""'{"a": 1.0}'::jsonb""", """'{"a": 1.00}'::jsonb"""),
+    ],
+}
+
+
+@pytest.mark.parametrize("cursor", [{}, {"incremental_column": "changed"}], ids=["all", "cursor"])
+def test_a_merge_writes_a_value_that_only_compares_equal(house, sink, cursor):
+    """In each row but the first, one column changes."""
+    source = sink if sink.kind == "postgres" else System("duckdb", {}, None, ref="warehouse")
+    pairs = LOOKALIKES[source.kind]
+    names = ", ".join(f"CAST(c{n} AS text) AS t{n}" for n in range(len(pairs)))
+    names = names.replace("AS text", "AS Nullable(String)") if sink.kind == "clickhouse" else names
+
+    def fill(*, changed):
+        selects = (
+            f"SELECT {row} AS id, DATE '{DAY}' AS changed, "
+            + ", ".join(f"{pair[changed and n == row]} AS c{n}" for n, pair in enumerate(pairs))
+            for row in range(-1, len(pairs))
+        )
+        run = sink.sql if source is sink else house.sql
+        run(f"DROP TABLE IF EXISTS t; CREATE TABLE t AS {' UNION ALL '.join(selects)}")
+
+    house.define("it", source.source("t", **cursor), sink.sink("target", MODES[0], ["id"]))
+    house.define("anew", source.source("t"), sink.sink("anew"))
+    fill(changed=False)
+    house.load("it")
+    assert house.load("it")["rows_updated"] == 0
+    fill(changed=True)
+    updated = house.load("it")["rows_updated"]
+    house.load("anew")
+    assert sink.rows("target", f"id, {names}") == sink.rows("anew", f"id, {names}")
+    assert (updated, house.load("it")["rows_updated"]) == (len(pairs), 0)

@@ -133,6 +133,13 @@ class DuckDbSession(Session):
         # Under a column's own collation, such as NOCASE, a changed value would pass for the same.
         return bytewise(value) if column.native == "VARCHAR" else value
 
+    def nuance(self, value: exp.Expr, column: Column) -> exp.Expr | None:
+        if column.type.kind == "float":
+            return exp.Anonymous(this="signbit", expressions=[value])
+        # One day equals 24 hours, in a list or a struct too.
+        lenient = re.search(r"\b(FLOAT|DOUBLE|INTERVAL|VARIANT)\b", column.native)
+        return exp.cast(value, "text") if lenient else None
+
     def about(self, table: Table, view: str, columns: str, condition: str = "true") -> list[Any]:
         """Rows of a catalog function, such as `duckdb_columns`, that concern `table`."""
         catalog, schema = self._place(table)

@@ -84,6 +84,17 @@ class PostgresSession(Session):
         plain = (column.type.item or column.type).kind not in ("json", "other")
         return value if plain else exp.cast(value, "text")
 
+    def nuance(self, value: exp.Expr, column: Column) -> exp.Expr | None:
+        kind = (column.type.item or column.type).kind
+        if kind not in ("float", "decimal"):
+            return None
+        if column.type.item:
+            return exp.cast(value, "text")
+        # Far cheaper than printing the number.
+        return exp.Anonymous(
+            this="scale" if kind == "decimal" else "float8send", expressions=[value]
+        )
+
 
 def _later_settings(version: int) -> list[str]:
     return [setting for setting, since in _LATER_SETTINGS.items() if version >= since * 10_000]

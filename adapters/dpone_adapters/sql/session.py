@@ -49,6 +49,10 @@ class Session(ABC):
         """`value` in a form that can be grouped and tested for equality."""
         return value
 
+    def nuance(self, value: exp.Expr, column: Column) -> exp.Expr | None:
+        """What tells equal values apart, such as 0.0 and -0.0, if the column can have such."""
+        return None
+
     def absent(self, column: Column) -> exp.Expr:
         """What older rows have in a column that is added."""
         return exp.null()

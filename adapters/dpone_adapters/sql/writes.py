@@ -102,8 +102,14 @@ def same_key(key: Iterable[str]) -> exp.Expr:
 
 def differs(session: Session, columns: Sequence[Column]) -> exp.Expr:
     """Whether the rows `old` and `new` differ. One comparison stays shallow for any width."""
-    old, new = (exp.Tuple(expressions=_comparable(session, columns, s)) for s in ("old", "new"))
-    return exp.NullSafeNEQ(this=old, expression=new)
+
+    def row(table: str) -> exp.Tuple:
+        nuances = (session.nuance(column(each.name, table), each) for each in columns)
+        return exp.Tuple(
+            expressions=[*_comparable(session, columns, table), *filter(None, nuances)]
+        )
+
+    return exp.NullSafeNEQ(this=row("old"), expression=row("new"))
 
 
 def update_changed(
