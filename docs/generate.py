@@ -33,6 +33,10 @@ With several errors, the exit status is the highest of theirs. As text, a proble
 line, cause, code and fix. With `--format json` it is a [`dpone.error.v1`](../contracts/dpone.error.v1.schema.json) under
 `errors` or `warnings` on standard output. Codes are stable; messages are not.
 
+Every JSON result names its `schema`, and has `passed`, `errors` and `warnings`. A command that fails before it has a
+result prints a [`dpone.failure.v1`](../contracts/dpone.failure.v1.schema.json), which has only those four. `state export` and
+`workload index` print a file to be kept, which lacks the other three.
+
 | Code | Exit | Meaning |
 |---|---|---|
 """

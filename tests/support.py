@@ -49,9 +49,16 @@ def validate(document):
         if version := part.get("schema") or part.get("kind"):
             schema = json.loads((REPOSITORY / "contracts" / f"{version}.schema.json").read_text())
             Draft202012Validator(schema).validate(part)
-            # Only the whole frame may be put around a document, and only an error gains keys.
             undescribed = part.keys() - schema["properties"].keys()
-            assert undescribed in (set(), FRAME) or version == "dpone.error.v1", undescribed
+            assert not undescribed or version == "dpone.error.v1", undescribed  # Errors gain keys.
+
+
+def validate_result(document):
+    """What a command prints names its schema and, unless it is a file to be kept, has the frame."""
+    validate(document)
+    if document["schema"] not in ("dpone.selection-state.v1", "dpone.workload-index.v1"):
+        assert document.keys() >= FRAME
+        assert document["passed"] == (not document["errors"])
 
 
 @dataclass
@@ -120,7 +127,7 @@ class Folder:
     def json(self, *argv, cwd="."):
         """Run it with `--format json`. Whatever it prints must fit its schema."""
         result = self.run(*argv, "--format", "json", cwd=cwd)
-        validate(result.json)
+        validate_result(result.json)
         return result
 
 

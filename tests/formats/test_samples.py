@@ -38,6 +38,7 @@ PRINTED = r"""
     | catalog-bundle-(build|verification) | contract-(diff|lint|profile|publication|text)
     | quarantine-(purge|replay|rows) | recipe-(description|pin|validation) | results-upkeep
     | selection-(dimensions|graph) | workload-(change-impact|index-promotion)
+    | demo | failure | ui-links
 """
 END = datetime(9000, 1, 1, tzinfo=UTC)
 

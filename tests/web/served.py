@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import httpx
 from playwright.sync_api import sync_playwright
 
-from tests.support import DPONE, program
+from tests.support import DPONE, program, validate_result
 
 # The browser reaches only loopback, and does nothing of its own accord.
 QUIET = [
@@ -54,6 +54,7 @@ def serving(root, *options, command=DPONE):
     with subprocess.Popen(argv, cwd=root, text=True, **pipes) as process:
         try:
             said = json.loads(process.stdout.readline())
+            validate_result(said)
             yield Server(said["editor"], said["viewer"], process.pid)
         finally:
             process.send_signal(signal.SIGINT)

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from dpone.domain.codes import ProjectCode
-from dpone.domain.envelope import envelope
+from dpone.domain.envelope import Framed, envelope, failure_document
 from dpone.domain.errors import DponeError, Location, Problem
 
 MAX_SHOWN = 100
@@ -54,8 +54,8 @@ def document(value: object) -> None:
     typer.echo(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
-def result(value: Mapping[str, object], *, warnings: Sequence[Problem] = ()) -> None:
-    """A document that has no envelope of its own, with one."""
+def result(value: Framed, *, warnings: Sequence[Problem] = ()) -> None:
+    """A document whose frame is not filled in yet, with it."""
     document({**value, **envelope((), warnings)})
 
 
@@ -111,7 +111,7 @@ def problems(found: Sequence[Problem]) -> None:
 
 def failure(error: DponeError, *, as_json: bool) -> None:
     if as_json:
-        document(envelope(error.problems))
+        document(failure_document(error.problems))
     else:
         problems(error.problems)
 

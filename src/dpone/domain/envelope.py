@@ -25,6 +25,24 @@ class Envelope(TypedDict):
     warnings: list[ErrorDocument]
 
 
+class Framed(TypedDict, total=False):
+    """The frame of a document that has it only as a command's result, and not inside another."""
+
+    passed: bool
+    errors: list[ErrorDocument]
+    warnings: list[ErrorDocument]
+
+
+class FailureDocument(Envelope):
+    """What any command prints when it fails before it has a result of its own."""
+
+    schema: Literal["dpone.failure.v1"]
+
+
+def failure_document(errors: Iterable[Problem]) -> FailureDocument:
+    return {"schema": "dpone.failure.v1", **envelope(errors)}
+
+
 def envelope(errors: Iterable[Problem] = (), warnings: Iterable[Problem] = ()) -> Envelope:
     failed = [error_document(problem) for problem in errors]
     return Envelope(

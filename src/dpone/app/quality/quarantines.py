@@ -15,9 +15,10 @@ from dpone.app.quality.replay import replay
 from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process
 from dpone.domain.codes import PipelineCode
-from dpone.domain.envelope import error_document
+from dpone.domain.envelope import envelope
 from dpone.domain.errors import DponeError, Problems
 from dpone.domain.quality import quarantine
+from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.gates import terms_of
 from dpone.domain.quality.quarantine import (
     EVERYTHING,
@@ -67,7 +68,12 @@ class Place:
             wanted = held["rows"] and not refused
             rows = auditor.page(table, pick, shown, offset, limit) if auditor and wanted else []
         page = list(map(quarantine.row_document, rows))
-        return {"schema": "dpone.quarantine-rows.v1", **held, "offset": offset, "page": page}
+        return {
+            "schema": "dpone.quarantine-rows.v1",
+            **held,  # type: ignore[typeddict-item]  # It has no frame yet.
+            "offset": offset,
+            "page": page,
+        }
 
     def replay(self, pick: Pick = EVERYTHING) -> ReplayDocument:
         """Publish the picked rows that now pass. The cursor does not move."""
@@ -76,16 +82,19 @@ class Place:
             done = replay(self.process, pick, attrs.evolve(self.runner, audited=reports.append))
         warnings = self.record(reports[-1:], self.pipeline.id)
         errors.raise_any()
-        return ReplayDocument(
-            schema="dpone.quarantine-replay.v1",
-            passed=not done.still_failing,
-            table=str(self.process.sink.table),
-            published=done.published,
-            still_failing=done.still_failing,
-            superseded=done.superseded,
-            quality=reports[-1].to_document() if reports else None,
-            warnings=list(map(error_document, warnings)),
+        failing = QualityCode.VIOLATED.problem(
+            f"Rows that still break a rule stay in the quarantine: {done.still_failing:,}.",
+            fix="Correct them or the contract and replay again, or purge them.",
         )
+        return {
+            "schema": "dpone.quarantine-replay.v1",
+            **envelope([failing] if done.still_failing else [], warnings),
+            "table": str(self.process.sink.table),
+            "published": done.published,
+            "still_failing": done.still_failing,
+            "superseded": done.superseded,
+            "quality": reports[-1].to_document() if reports else None,
+        }
 
     def purge(self, pick: Pick) -> PurgeDocument:
         sink, connections = self.process.sink, self.runner.connections

@@ -9,6 +9,7 @@ import typer
 
 from dpone.cli import output
 from dpone.cli.options import Format
+from dpone.domain.starts import DemoDocument
 
 app = typer.Typer()
 
@@ -26,4 +27,4 @@ def demo(
     with redirect_stdout(sys.stderr if form == "json" else sys.stdout):
         tour.give(Path(folder))
     if form == "json":
-        output.result({"project": folder, "commands": tour.commands})
+        output.result(DemoDocument(schema="dpone.demo.v1", project=folder, commands=tour.commands))

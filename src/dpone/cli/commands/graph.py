@@ -9,6 +9,7 @@ import typer
 from dpone.cli import output
 from dpone.cli.options import Selection, current_project, with_selection
 from dpone.domain.codes import ProjectCode
+from dpone.domain.envelope import envelope
 
 if TYPE_CHECKING:
     from dpone.domain.diagrams.diagram import Diagram
@@ -71,7 +72,7 @@ def _draw(diagram: "Diagram", language: str) -> str:
     from dpone.domain.diagrams import languages, picture
 
     if language == "json":
-        return json.dumps(diagram.to_document())
+        return json.dumps({**diagram.to_document(), **envelope((), diagram.report.warnings)})
     drawers = {
         "text": _text,
         "mermaid": languages.mermaid,

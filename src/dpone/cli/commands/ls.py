@@ -57,7 +57,7 @@ def _dimensions(found: "DimensionsDocument", form: str) -> None:
     from dpone.domain.selection.grammar import STATES, VALUE_RULE, selectable
 
     if form == "json":
-        output.document(found)
+        output.result(found)
         return
     ids = list(found["dimensions"]["id"])
     values = {

@@ -8,7 +8,7 @@ import typer
 
 from dpone.cli import output
 from dpone.cli.options import Format, named_project
-from dpone.domain.envelope import envelope
+from dpone.domain.envelope import envelope, failure_document
 from dpone.domain.errors import DponeError
 
 app = typer.Typer(name="supply-chain", help="Build and verify signed catalog bundles.")
@@ -80,7 +80,7 @@ def verify(
     except DponeError as error:
         # An earlier receipt must not go on saying that the bundle is good.
         if file:
-            output.save(file, json.dumps(envelope(error.problems), indent=2))
+            output.save(file, json.dumps(failure_document(error.problems), indent=2))
         raise
     if file:
         output.save(file, json.dumps({**receipt, **envelope()}, indent=2))

@@ -9,6 +9,7 @@ import typer
 from dpone.cli import output
 from dpone.cli.options import Format, current_project
 from dpone.cli.running import Environment
+from dpone.domain.starts import LinksDocument
 
 app = typer.Typer()
 
@@ -36,7 +37,11 @@ def ui(
 
     def ready(editor: str, viewer: str) -> None:
         if form == "json":
-            output.result({"environment": name, "editor": editor, "viewer": viewer})
+            output.result(
+                LinksDocument(
+                    schema="dpone.ui-links.v1", environment=name, editor=editor, viewer=viewer
+                )
+            )
         else:
             items = [f"open: {editor}", f"read-only: {viewer}", "stop with Ctrl-C"]
             output.summary("ui", f"serving {name}", items)

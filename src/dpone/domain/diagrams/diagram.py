@@ -5,6 +5,7 @@ from typing import Literal, Self, TypedDict
 
 import attrs
 
+from dpone.domain.envelope import Framed
 from dpone.domain.ordering import upstream_first
 from dpone.domain.selection.graph import Edge
 from dpone.domain.selection.phrases import main_reason, phrase
@@ -29,7 +30,7 @@ class BoxDocument(TypedDict):
     reason: str | None
 
 
-class GraphDocument(TypedDict):
+class GraphDocument(Framed):
     """Workloads in dependency order, each with its place in a selection, and their edges."""
 
     schema: Literal["dpone.selection-graph.v1"]

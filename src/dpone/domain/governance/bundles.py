@@ -7,6 +7,7 @@ import attrs
 
 from dpone.domain import paths, stored, wording
 from dpone.domain.digest import digest, fingerprint
+from dpone.domain.envelope import Framed
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.fields import Name, Refused, Sha256
 from dpone.domain.governance.codes import GovernanceCode
@@ -41,7 +42,7 @@ class ManifestDocument(TypedDict):
     artifacts: list[ArtifactDocument]
 
 
-class BuildDocument(TypedDict):
+class BuildDocument(Framed):
     """A bundle that was built. `manifest` is the file to sign."""
 
     schema: Literal["dpone.catalog-bundle-build.v1"]
@@ -52,7 +53,7 @@ class BuildDocument(TypedDict):
     artifacts: int
 
 
-class VerificationDocument(TypedDict):
+class VerificationDocument(Framed):
     """A bundle that is whole, signed by the trusted key, and allowed by the policy if any."""
 
     schema: Literal["dpone.catalog-bundle-verification.v1"]

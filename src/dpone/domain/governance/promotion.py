@@ -1,17 +1,18 @@
 """Comparing two workload indexes, and the guard under which one replaces the other."""
 
-from typing import Literal, TypedDict
+from typing import Literal
 
 import attrs
 
 from dpone.domain.codes import ProjectCode
 from dpone.domain.digest import digest
+from dpone.domain.envelope import Framed
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.governance.codes import GovernanceCode
 from dpone.domain.governance.index import WorkloadIndex
 
 
-class ImpactDocument(TypedDict):
+class ImpactDocument(Framed):
     """What differs between a baseline index and the project, or a candidate index."""
 
     schema: Literal["dpone.workload-change-impact.v1"]
@@ -28,7 +29,7 @@ class ImpactDocument(TypedDict):
     changed_parts: dict[str, list[str]]
 
 
-class ReceiptDocument(TypedDict):
+class ReceiptDocument(Framed):
     """Which bytes replaced which. It does not say who approved them."""
 
     schema: Literal["dpone.workload-index-promotion.v1"]

@@ -8,7 +8,7 @@ import attrs
 
 from dpone.domain.authoring.process import Process, Table
 from dpone.domain.digest import fingerprint
-from dpone.domain.envelope import ErrorDocument
+from dpone.domain.envelope import Envelope, Framed
 from dpone.domain.loads.columns import TEXT, Column, DataType
 from dpone.domain.loads.plan import Action, Plan, TargetState, row_key
 from dpone.domain.quality.moment import aware
@@ -37,7 +37,7 @@ class HeldDocument(TypedDict):
     rules: dict[str, int]
 
 
-class QuarantineListDocument(TypedDict):
+class QuarantineListDocument(Framed):
     """How many rows each process holds back, in all and by the rule that they broke."""
 
     schema: Literal["dpone.quarantine-list.v1"]
@@ -53,7 +53,7 @@ class HeldRowDocument(TypedDict):
     values: dict[str, str | None]
 
 
-class QuarantineRowsDocument(HeldDocument):
+class QuarantineRowsDocument(Framed, HeldDocument):
     """A page of quarantined rows, as text. Classified columns are masked."""
 
     schema: Literal["dpone.quarantine-rows.v1"]
@@ -61,23 +61,21 @@ class QuarantineRowsDocument(HeldDocument):
     page: list[HeldRowDocument]
 
 
-class ReplayDocument(TypedDict):
+class ReplayDocument(Envelope):
     """Rows that are `still_failing` or `superseded` stay in the quarantine.
 
     It has `passed` if none is still failing. `warnings` are about recording the replay's audit.
     """
 
     schema: Literal["dpone.quarantine-replay.v1"]
-    passed: bool
     table: str
     published: int
     still_failing: int
     superseded: int
     quality: QualityDocument | None
-    warnings: list[ErrorDocument]
 
 
-class PurgeDocument(TypedDict):
+class PurgeDocument(Framed):
     """Quarantined rows that were deleted for good."""
 
     schema: Literal["dpone.quarantine-purge.v1"]

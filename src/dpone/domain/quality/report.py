@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final, Literal, NotRequired, TypedDict
 
 import attrs
 
-from dpone.domain.envelope import ErrorDocument, error_document
+from dpone.domain.envelope import ErrorDocument, envelope
 from dpone.domain.errors import Problem
 from dpone.domain.quality.codes import QualityCode
 
@@ -44,7 +44,8 @@ class ResultDocument(TypedDict):
 class QualityDocument(TypedDict):
     """The verdict of every rule of a contract. `samples` are empty unless the contract opts in.
 
-    Only `contract test` gives `warnings`, which are about recording the report.
+    Only `contract test` gives `errors`, one for each check that blocks, and `warnings`, which are
+    about recording the report.
     """
 
     schema: Literal["dpone.quality-report.v1"]
@@ -59,6 +60,7 @@ class QualityDocument(TypedDict):
     on_fail: str | None
     rows_quarantined: int
     checks: list[ResultDocument]
+    errors: NotRequired[list[ErrorDocument]]
     warnings: NotRequired[list[ErrorDocument]]
 
 
@@ -163,5 +165,6 @@ class QualityReport:
         )
 
     def to_result(self) -> QualityDocument:
-        """The document with its `warnings`, as `contract test` prints it."""
-        return {**self.to_document(), "warnings": list(map(error_document, self.warnings))}
+        """The document with its frame, as `contract test` prints it."""
+        errors = (result.problem(fatal=True) for result in self.results if result.blocks)
+        return {**self.to_document(), **envelope(errors, self.warnings)}

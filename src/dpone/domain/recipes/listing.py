@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from dpone.domain.connectors import Connectors
+from dpone.domain.envelope import Framed
 from dpone.domain.recipes.pins import ArtifactKind
 from dpone.domain.recipes.recipe import Recipe
 from dpone.domain.recipes.resolution import ClosureDocument, closure_document
@@ -44,7 +45,7 @@ class RecipeSummary(RouteFacts):
     scaffold_argv: list[str]
 
 
-class RecipeListDocument(TypedDict):
+class RecipeListDocument(Framed):
     """The recipes, and the routes that the installed connectors offer with or without one."""
 
     schema: Literal["dpone.recipe-list.v1"]
@@ -69,7 +70,7 @@ class ProfileDocument(TypedDict):
     locked_parameters: list[str]
 
 
-class RecipeDocument(RecipeSummary):
+class RecipeDocument(Framed, RecipeSummary):
     """One recipe. A parameter's `default` is what it has under the default profile."""
 
     schema: Literal["dpone.recipe-description.v1"]
@@ -78,7 +79,7 @@ class RecipeDocument(RecipeSummary):
     closure: list[ClosureDocument]
 
 
-class PinDocument(TypedDict):
+class PinDocument(Framed):
     """The entry that pins an artifact in its parent or in a catalog."""
 
     schema: Literal["dpone.recipe-pin.v1"]
@@ -88,7 +89,7 @@ class PinDocument(TypedDict):
     sha256: str
 
 
-class ValidationDocument(TypedDict):
+class ValidationDocument(Framed):
     """A catalog whose whole closure is sound."""
 
     schema: Literal["dpone.recipe-validation.v1"]
@@ -123,7 +124,7 @@ def description(recipe: Recipe, connectors: Connectors) -> RecipeDocument:
     values = recipe.defaults(recipe.profile(None, None))
     return {
         "schema": "dpone.recipe-description.v1",
-        **_summary(recipe, connectors),
+        **_summary(recipe, connectors),  # type: ignore[typeddict-item]  # It has no frame yet.
         "parameters": [
             ParameterDocument(
                 name=name,

@@ -1,13 +1,14 @@
 """What there is to select by."""
 
-from typing import Literal, TypedDict
+from typing import Literal
 
+from dpone.domain.envelope import Framed
 from dpone.domain.selection.grammar import DIMENSIONS
 from dpone.domain.selection.graph import SelectionGraph
 from dpone.domain.selection.named import NamedSelectors
 
 
-class DimensionsDocument(TypedDict):
+class DimensionsDocument(Framed):
     """For each method, its values and how many workloads have each."""
 
     schema: Literal["dpone.selection-dimensions.v1"]

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 import attrs
 
 from dpone.domain import wording
+from dpone.domain.envelope import Framed
 from dpone.domain.errors import Problem
 from dpone.domain.selection.evaluation import Evaluation, Match, Outcome, directions
 from dpone.domain.selection.grammar import Role
@@ -27,7 +28,7 @@ class FindingDocument(TypedDict):
     note: str | None
 
 
-class ExplanationDocument(TypedDict):
+class ExplanationDocument(Framed):
     """Why one workload is in a selection, or is not."""
 
     schema: Literal["dpone.selection-explanation.v1"]

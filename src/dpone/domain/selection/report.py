@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 import attrs
 
 from dpone.domain import wording
+from dpone.domain.envelope import Framed
 from dpone.domain.errors import Problem
 from dpone.domain.selection.graph import SelectionGraph, SelectionNode
 from dpone.domain.selection.phrases import main_reason, phrase
@@ -36,7 +37,7 @@ class ExpressionsDocument(TypedDict):
     depth: int | None
 
 
-class ReportDocument(TypedDict):
+class ReportDocument(Framed):
     """Which workloads a selection holds, and why."""
 
     schema: Literal["dpone.selection-report.v1"]
