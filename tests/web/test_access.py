@@ -110,3 +110,30 @@ def test_a_user_without_a_name_gets_as_far_as_the_port(server, demo, monkeypatch
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("os.getuid", lambda: 1_000_660_000)
     assert demo.json("ui", "--port", urlsplit(server.url).port).codes == [AccessCode.PORT]
+
+
+@pytest.mark.parametrize("damaged", ["warehouse.duckdb", ".dpone/results/results.sqlite"])
+def test_only_an_editor_is_told_where_a_system_that_failed_is(damaged, viewer, editor, demo):
+    demo.write(damaged, b"no database" * 2000)
+
+    def telling(client):
+        pages = [path for method, path in walk.routes() if method == "GET"]
+        return [path for path in pages if str(demo.root) in client.get(path).text]
+
+    assert telling(editor)
+    assert telling(viewer) == []
+
+
+def test_only_an_editor_is_told_why_a_check_could_not_run(viewer, editor, demo):
+    demo.write("other.duckdb", b"no database" * 2000)
+    registry = "platform/connection-registries/dev.yaml"
+    demo.append(registry, "  other: {type: duckdb, connection: {path: other.duckdb}}\n")
+    rule = "{rule: reconciliation, params: {against: t, againstConnection: other}}"
+    demo.write("contracts/a/a.v1.yaml", f"id: a\nversion: 1\ndataset: orders\nquality: [{rule}]\n")
+    assert demo.json(
+        "contract", "test", "a@v1", "--connection", "warehouse", "--schema", "raw"
+    ).exit
+    for page in ("/contracts/a", "/api/results?contract=a"):
+        assert str(demo.root) in editor.get(page).text
+        seen = viewer.get(page).text
+        assert ("It could not run" in seen, str(demo.root) in seen) == (True, False)

@@ -99,7 +99,7 @@ def test_processes_that_write_one_name_in_two_places_are_told_apart(editor, demo
     assert "orders on raw.orders in spare" in editor.get("/contracts/orders").text
 
 
-def test_a_replay_says_what_went_wrong_in_recording_it(editor, demo):
+def test_a_replay_says_what_went_wrong_in_recording_it(editor, viewer, demo):
     with closing(sqlite3.connect(demo.root / ".dpone/results/results.sqlite")) as store:
         store.execute(
             "CREATE TRIGGER refuse BEFORE INSERT ON dpone_audits BEGIN SELECT raise(FAIL, 'no'); END"
@@ -107,3 +107,7 @@ def test_a_replay_says_what_went_wrong_in_recording_it(editor, demo):
     answer = editor.post(f"{PLACE}/replay", data={"rows": "all"}, follow_redirects=True)
     for page in (answer.text, editor.get("/activity").text):
         assert "newer ones. Warning: The results wait in" in page
+        assert str(demo.root) in page
+    for address in (answer.url, "/activity", f"/versions/orders?{answer.url.query.decode()}"):
+        page = viewer.get(address).text
+        assert ("with a warning" in page, str(demo.root) in page) == (True, False)

@@ -1,8 +1,13 @@
-"""Who is asking the web UI, and why a request may be turned away."""
+"""Who is asking the web UI, why a request may be turned away, and what a viewer is not told."""
 
 import attrs
 
-from dpone.domain.errors import Code, Exit
+from dpone.domain.codes import ProjectCode
+from dpone.domain.dags.codes import AirflowCode
+from dpone.domain.errors import Code, Exit, Problem
+from dpone.domain.loads.codes import ConnectionCode, LoadCode
+
+ASK_AN_EDITOR = "An editor is shown the details."
 
 
 class AccessCode(Code):
@@ -22,3 +27,17 @@ class Visitor:
 
     name: str
     editor: bool
+
+    def told(self, problem: Problem) -> Problem:
+        """The words of a driver, a store or the disk may hold paths, addresses and logins."""
+        if self.editor or not _is_about_the_server(problem.code):
+            return problem
+        return Problem(problem.code, problem.code.meaning, ASK_AN_EDITOR, severity=problem.severity)
+
+
+def _is_about_the_server(code: Code) -> bool:
+    return (
+        (code.exit is Exit.UNAVAILABLE and not isinstance(code, AccessCode))
+        or isinstance(code, (AirflowCode, ConnectionCode, LoadCode))
+        or code in (ProjectCode.ENVIRONMENT_INVALID, ProjectCode.PLUGIN_FAILED)
+    )

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 
 from dpone.domain.access import AccessCode
 from dpone.domain.codes import PipelineCode, ProjectCode
-from dpone.domain.envelope import envelope
+from dpone.domain.envelope import failure_document
 from dpone.domain.errors import Code, DponeError, Exit
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.versions.codes import VersionCode
@@ -27,10 +27,12 @@ _BY_EXIT = {Exit.USAGE: 400, Exit.UNAVAILABLE: 503}
 
 def failure(request: Request, error: DponeError, status: int | None = None) -> Response:
     status = status or status_of(error)
+    visitor = getattr(request.state, "visitor", None)
     if own_path(request).startswith("/api/"):
-        return JSONResponse(envelope(error.problems), status)
-    known = hasattr(request.state, "visitor")  # Nobody else can load the styles.
-    name = "problems" if PART in request.headers else "failure" if known else "closed"
+        problems = map(visitor.told, error.problems) if visitor else error.problems
+        return JSONResponse(failure_document(problems), status)
+    # Only a visitor can load the styles.
+    name = "problems" if PART in request.headers else "failure" if visitor else "closed"
     title = _TITLES.get(status, "That did not work")
     return page(request, name, status, problems=error.problems, title=title)
 

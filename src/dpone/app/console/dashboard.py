@@ -11,6 +11,7 @@ import attrs
 
 from dpone.app.console.ports import Console
 from dpone.domain import wording
+from dpone.domain.access import ASK_AN_EDITOR
 from dpone.domain.authoring.quality import contract_id
 from dpone.domain.errors import DponeError, Problem, Problems
 from dpone.domain.quality.codes import QualityCode
@@ -89,7 +90,7 @@ def overview(words: str = "", health: Health | None = None, *, ports: Console) -
     )
 
 
-def dashboard(question: Question, *, ports: Console) -> Dashboard:
+def dashboard(question: Question, *, trusted: bool, ports: Console) -> Dashboard:
     name = question.contract
     with ports.results() as (store, here):
         own = attrs.evolve(here, contract=name)
@@ -115,6 +116,7 @@ def dashboard(question: Question, *, ports: Console) -> Dashboard:
             order=question.order,
             after=question.after,
         )
+    checks, page = _shown(Page(checks), trusted).items, _shown(page, trusted)
     return Dashboard(standing, problems, audit, trend.items[::-1], bool(trend.next), checks, page)
 
 
@@ -125,11 +127,18 @@ def audits(scope: Scope, limit: int, after: str | None, *, ports: Console) -> Pa
 
 
 def results(
-    scope: Scope, only: Filter, order: Order, limit: int, after: str | None, *, ports: Console
+    scope: Scope,
+    only: Filter,
+    order: Order,
+    limit: int,
+    after: str | None,
+    *,
+    trusted: bool,
+    ports: Console,
 ) -> Page[StoredResult]:
     with ports.results() as (store, here):
         scope = attrs.evolve(scope, environment=here.environment)
-        return store.results(scope, only, limit=limit, order=order, after=after)
+        return _shown(store.results(scope, only, limit=limit, order=order, after=after), trusted)
 
 
 def written(
@@ -171,6 +180,17 @@ def _chosen(
         f"{wording.shown(question.contract)} has no such run.",
         fix="It may have been pruned. Open the contract from the overview.",
     )
+
+
+def _shown(page: Page[StoredResult], trusted: bool) -> Page[StoredResult]:
+    """Why a check could not run is in a driver's words, which may hold a path or an address."""
+
+    def shown(result: StoredResult) -> StoredResult:
+        if trusted or result["status"] != "error":
+            return result
+        return {**result, "message": f"It could not run. {ASK_AN_EDITOR}"}
+
+    return Page(list(map(shown, page.items)), page.next)
 
 
 def _with_owner(standing: Standing, ports: Console) -> Standing:

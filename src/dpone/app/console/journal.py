@@ -8,6 +8,8 @@ from dpone.domain.errors import DponeError
 from dpone.domain.results.actions import Action, Verb
 from dpone.domain.results.queries import Page
 
+WARNING = ". Warning: "
+
 
 def recorded(
     who: str, verb: Verb, subject: str, asked: str, work: Callable[[], str], *, ports: Console
@@ -35,6 +37,15 @@ def recorded(
     return action
 
 
-def actions(after: str | None = None, only: str | None = None, *, ports: Console) -> Page[Action]:
+def actions(
+    after: str | None = None, only: str | None = None, *, trusted: bool, ports: Console
+) -> Page[Action]:
     with ports.results() as (store, here):
-        return store.actions(here.environment or "", limit=50, after=after, only=only)
+        found = store.actions(here.environment or "", limit=50, after=after, only=only)
+    return found if trusted else Page(list(map(_without_warnings, found.items)), found.next)
+
+
+def _without_warnings(action: Action) -> Action:
+    """They say where the results store and its outboxes are."""
+    outcome, warned, _ = action["detail"].partition(WARNING)
+    return {**action, "detail": f"{outcome}, with a warning for editors"} if warned else action

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from dpone.app.console.dashboard import latest_audits
-from dpone.app.console.journal import recorded
+from dpone.app.console.journal import WARNING, recorded
 from dpone.app.console.ports import Console
 from dpone.app.quality.quarantines import Place
 from dpone.domain import wording
@@ -84,8 +84,8 @@ def replay(held: Place, pick: Pick, who: str, *, ports: Console) -> Action:
             "left, as the target has them or newer ones": done["superseded"],
         }
         told = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "published")
-        warnings = (f"Warning: {each['message']} {each['fix']}" for each in done["warnings"])
-        return ". ".join(part.removesuffix(".") for part in (told, *warnings))
+        warnings = (f"{each['message']} {each['fix']}" for each in done["warnings"])
+        return WARNING.join(part.removesuffix(".") for part in (told, *warnings))
 
     return recorded(who, "replay", _subject(held), described(pick), work, ports=ports)
 

@@ -15,7 +15,7 @@ from dpone.domain.results.health import ContractListDocument, ContractTextDocume
 from dpone.domain.results.queries import MAX_PAGE, Filter, Order, Scope, result_list
 from dpone.web import lanes
 from dpone.web.pages import page
-from dpone.web.parameters import Ports, Short, Time
+from dpone.web.parameters import Ports, Short, Time, Who
 
 
 async def _only_known(request: Request) -> None:
@@ -118,6 +118,7 @@ def contract(
 @lanes.pages
 def results(
     ports: Ports,
+    who: Who,
     scope: Within,
     status: Annotated[list[Status] | None, Query(description="Repeatable.")] = None,
     check: Annotated[str | None, Query(description="The id of one check.")] = None,
@@ -130,9 +131,8 @@ def results(
     """The result of each check, as `dpone.result-list.v1`."""
     statuses = tuple(dict.fromkeys(status or ()))
     only = Filter(statuses=statuses, check=check, dimension=dimension, anomalous=anomalous)
-    return JSONResponse(
-        result_list(dashboard.results(scope, only, order, limit, after, ports=ports))
-    )
+    found = dashboard.results(scope, only, order, limit, after, trusted=who.editor, ports=ports)
+    return JSONResponse(result_list(found))
 
 
 @router.get("/trends")

@@ -13,7 +13,7 @@ from dpone.domain.results.queries import Filter, Order
 from dpone.web import charts, lanes
 from dpone.web.pages import page
 from dpone.web.paging import Paging
-from dpone.web.parameters import Blank, PageNumber, Ports, Short, Text
+from dpone.web.parameters import Blank, PageNumber, Ports, Short, Text, Who
 
 router = APIRouter()
 
@@ -38,6 +38,7 @@ def overview(
 def contract(
     request: Request,
     ports: Ports,
+    who: Who,
     name: str,
     series: Text = None,
     audit: Text = None,
@@ -53,7 +54,7 @@ def contract(
     statuses = (status,) if status else ()
     only = Filter(statuses=statuses, check=check, dimension=dimension, anomalous=anomalous)
     question = dashboard.Question(name, series, audit, days, bool(history), only, order, after)
-    found = dashboard.dashboard(question, ports=ports)
+    found = dashboard.dashboard(question, trusted=who.editor, ports=ports)
     names = Counter((each["origin"], each["job"]) for each in found.standing.latest)
     return page(
         request,
@@ -71,7 +72,12 @@ def contract(
 @router.get("/versions/{name}")
 @lanes.pages
 def version(
-    request: Request, ports: Ports, name: str, version: int | None = None, done: Text = None
+    request: Request,
+    ports: Ports,
+    who: Who,
+    name: str,
+    version: int | None = None,
+    done: Text = None,
 ) -> Response:
     contract, numbers = dashboard.written(name, version, ports=ports)
     shown = numbers[-1] if version is None else version
@@ -82,5 +88,5 @@ def version(
         contract=contract,
         numbers=numbers,
         shown=shown,
-        done=journal.actions(only=done, ports=ports).items if done else [],
+        done=journal.actions(only=done, trusted=who.editor, ports=ports).items if done else [],
     )

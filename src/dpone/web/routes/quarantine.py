@@ -84,7 +84,7 @@ def rows(
         quality=place.process.quality,
         pick=pick,
         paging=paging,
-        done=journal.actions(only=done, ports=ports).items if done else [],
+        done=journal.actions(only=done, trusted=who.editor, ports=ports).items if done else [],
     )
 
 
