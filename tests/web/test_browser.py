@@ -233,3 +233,19 @@ def test_an_empty_project_says_what_to_do_next(browser, folder):
             go(page, name)
             expect(page.get_by_role("main")).to_contain_text(words)
     assert not (folder.root / ".dpone/results").exists()
+
+
+def test_repair_a_broken_version(page, server, demo):
+    path = "contracts/orders/orders.v1.yaml"
+    sound = demo.read(path)
+    demo.edit(path, "rowCount", "[rowCount")
+    page.goto(f"{server.url}/editor?contract=orders")
+    page.get_by_role("button", name="Review and save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("It cannot be saved yet")
+    page.get_by_role("button", name="Back to the draft").click()
+    page.get_by_label("YAML").fill(sound)
+    page.get_by_role("button", name="Review and save").click()
+    expect(page.locator(".diff .removed")).to_contain_text("[rowCount")
+    page.get_by_role("button", name="Save the repair").click()
+    expect(page.get_by_text(f"Repair of version 1: saved as {path}")).to_be_visible()
+    assert demo.read(path) == sound

@@ -1,5 +1,6 @@
 """The editor's use cases, on real tables."""
 
+import re
 import time
 
 import pytest
@@ -9,6 +10,7 @@ from dpone.app.console.editing import Origin
 from dpone.app.console.trying import Trial
 from dpone.app.drafts.profiling import ProfileRequest
 from dpone.composition.console import project_console
+from dpone.domain.digest import digest
 from dpone.domain.errors import DponeError
 from dpone.domain.forms.edit import Edit
 from dpone.domain.forms.rules import KINDS
@@ -198,9 +200,50 @@ def test_a_broken_version_opens_to_be_repaired(fault, text, editor, demo):
     demo.edit(path, "rowCount", fault)
     page = editor.get("/editor", params={"contract": "orders"})
     assert (page.status_code, fault in page.text, "data-line=" in page.text) == (200, True, True)
-    assert f"save it as <code>{path}</code>" in page.text
+    assert f"saved as <code>{path}</code>" in page.text
     repaired = {"yaml": text, "name": "orders", "base": 1}
     assert "Valid" in editor.post("/editor/change", json=repaired).json()["verdict"]
-    assert "Download the repaired YAML" in editor.post("/editor/review", json=repaired).text
+    assert "repair it first" in editor.post("/editor/review", json=repaired).text
     demo.write(path, b"id: caf\xe9")
     assert "UTF-8" in editor.get("/editor", params={"contract": "orders"}).text
+
+
+def opened_broken(editor, demo, version):
+    """Break a version, open it, and give its path and what the page would send to restore it."""
+    path = f"contracts/orders/orders.v{version}.yaml"
+    sound = demo.read(path)
+    demo.edit(path, "rowCount", "[rowCount")
+    page = editor.get("/editor", params={"contract": "orders", "version": version}).text
+    return path, {"yaml": sound, **dict(re.findall(r'data-(name|base|seen)="([^"]*)"', page))}
+
+
+def test_a_published_version_is_repaired_only_to_what_its_seal_says(text, editor, demo):
+    demo.write("next.yaml", text.replace("refunded,", "refunded, lost,"))
+    assert demo.run("contract", "publish", "next.yaml").exit == 0
+    path, said = opened_broken(editor, demo, 2)
+    broken = demo.read(path)
+    for step in ("review", "publish"):
+        answer = editor.post(
+            f"/editor/{step}", json={**said, "yaml": said["yaml"].replace(" lost,", "")}
+        )
+        assert (answer.status_code, "what it said then" in answer.text) == (422, True)
+    assert (editor.post("/editor/review", json=said).status_code, demo.read(path)) == (200, broken)
+    assert editor.post("/editor/publish", json=said).status_code == 200
+    assert (demo.read(path), demo.run("check", ".").exit) == (said["yaml"], 0)
+
+
+def test_a_repair_replaces_only_the_broken_file_that_was_opened(editor, demo):
+    path, said = opened_broken(editor, demo, 1)
+
+    def refused(**changes):
+        before = demo.read(path)
+        status = editor.post("/editor/publish", json={**said, **changes}).status_code
+        assert demo.read(path) == before
+        return status
+
+    assert refused(yaml=demo.read(path) + "# Still broken.\n") == 422
+    assert refused(name="../orders") == refused(base=2) == 404
+    demo.append(path, "# Someone else is at it.\n")
+    assert refused() == 409
+    sound = demo.write(path, said["yaml"].replace("refunded, ", "")).read_bytes()
+    assert refused(seen=digest(sound)) == 409

@@ -13,6 +13,7 @@ from dpone.app.console.ports import Console
 from dpone.app.console.sites import Checkout, Deployment, Site
 from dpone.app.loads.runs import Recorder, Runner
 from dpone.app.versions.publishing import PublishRequest, publish
+from dpone.app.versions.repairing import Repair, repair
 from dpone.composition.authoring import scaffold_ports
 from dpone.composition.deployments import folder_store
 from dpone.composition.loads import recorder, runner
@@ -71,6 +72,7 @@ def _console(
         SystemClock(),
         within,
         partial(_publish, shelf[1], plugins) if shelf else None,
+        partial(_repair, shelf[1], plugins) if shelf else None,
     )
 
 
@@ -79,6 +81,11 @@ def _publish(
 ) -> Publication:
     with scaffold_ports(root, plugins) as ports:
         return publish(contract, request, ports=ports, clock=SystemClock())
+
+
+def _repair(root: Path, plugins: Plugins, request: Repair) -> None:
+    with scaffold_ports(root, plugins) as ports:
+        repair(request, ports=ports)
 
 
 @attrs.frozen

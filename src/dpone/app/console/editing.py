@@ -8,12 +8,13 @@ from dpone.app.console.dashboard import latest_audits, version_named
 from dpone.app.console.ports import Console
 from dpone.app.drafts.profiling import ProfilePorts, ProfileRequest, outline_table, profile_table
 from dpone.domain.authoring.quality import contract_id
+from dpone.domain.digest import digest
 from dpone.domain.drafts import documents
 from dpone.domain.errors import DponeError, Problem, Problems
 from dpone.domain.forms.contract import ContractForm, form_of, is_crowded
 from dpone.domain.forms.edit import Edit
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import text_of
+from dpone.domain.quality.contract import text_of, version_path
 from dpone.domain.tree import Map
 
 DRAFT = "draft.yaml"
@@ -29,10 +30,23 @@ class Origin:
 
 
 @attrs.frozen
+class Broken:
+    """A version whose file has errors, and the digest of that file when it was opened."""
+
+    name: str
+    version: int
+    seen: str
+
+    @property
+    def path(self) -> str:
+        return version_path(self.name, self.version)
+
+
+@attrs.frozen
 class Start:
     """`connection` and `schema` are where the draft's tables most likely are.
 
-    `broken` is the path of the file that `text` is from, if that has errors.
+    `broken` is the file that `text` is from, if that has errors.
     """
 
     text: str
@@ -40,7 +54,7 @@ class Start:
     connection: str | None = None
     schema: str | None = None
     notices: Sequence[Problem] = ()
-    broken: str | None = None
+    broken: Broken | None = None
 
 
 @attrs.frozen
@@ -70,13 +84,13 @@ def load(name: str, number: int | None, *, ports: Console) -> Start:
     return Start(text, Origin(name, numbers[-1]), connection, schema, broken=broken)
 
 
-def _opened(name: str, number: int, ports: Console) -> tuple[str, str | None]:
+def _opened(name: str, number: int, ports: Console) -> tuple[str, Broken | None]:
     try:
         return ports.shelf.contract(name, number).text, None
     except DponeError as error:
-        data, path = ports.shelf.file(name, number)
+        data, _ = ports.shelf.file(name, number)
         try:
-            return text_of(data), path
+            return text_of(data), Broken(name, number, digest(data))
         except UnicodeDecodeError:  # What is no text cannot be edited without loss.
             raise error from None
 

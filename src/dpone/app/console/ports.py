@@ -10,6 +10,7 @@ from dpone.app.airflow.unpacking import Settings
 from dpone.app.console.sites import Site
 from dpone.app.loads.runs import Recorder, Runner
 from dpone.app.versions.publishing import PublishRequest
+from dpone.app.versions.repairing import Repair
 from dpone.domain.quality.contract import Contract
 from dpone.domain.results.queries import Scope
 from dpone.domain.versions.report import Publication
@@ -35,8 +36,8 @@ class Systems(Protocol):
 class Console:
     """`site` is what runs, and `shelf` is where contracts are written: often the same.
 
-    Without `publish`, no file can be written. A compiler remembers all that it reads, so each draft
-    gets a new one.
+    Without `publish` and `repair`, no file can be written. A compiler remembers all that it reads,
+    so each draft gets a new one.
     """
 
     site: Site
@@ -47,6 +48,7 @@ class Console:
     clock: Clock
     within: Within
     publish: Callable[[Contract, PublishRequest], Publication] | None
+    repair: Callable[[Repair], None] | None
 
     @contextmanager
     def results(self, *, create: bool = False) -> Iterator[tuple[ResultStore, Scope]]:

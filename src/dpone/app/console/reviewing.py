@@ -44,7 +44,7 @@ def review(text: str, origin: Origin, *, ports: Console) -> Review:
     except DponeError as error:
         refusal = QualityCode.INVALID.problem(
             f"Version {numbers[-1]} has errors, so no change to it can be judged.",
-            fix="Download the repaired YAML, and save it as this file.",
+            fix="Open that version in the editor, and repair it first.",
             at=Location(version_path(name, numbers[-1])),
         )
         raise DponeError(refusal, *error.problems) from None

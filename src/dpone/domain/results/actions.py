@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-Verb = Literal["replay", "purge", "export", "publish"]
+Verb = Literal["replay", "purge", "export", "publish", "repair"]
 
 
 class Action(TypedDict):

@@ -17,7 +17,7 @@ class VersionCode(Code):
     OUTDATED = (
         "DPONE_CONTRACT_OUTDATED",
         Exit.UNSAFE,
-        "Another version was published since the one that a draft started from.",
+        "Since a draft was begun, another version was published or the file to repair changed.",
     )
     LEFT_OUT = (
         "DPONE_CONTRACT_RULE_LEFT_OUT",

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from dpone.app.console import editing, reviewing, trying
+from dpone.app.console import editing, mending, reviewing, trying
 from dpone.app.console.ports import Console
 from dpone.app.drafts.profiling import ProfileRequest
 from dpone.domain.forms import rules
@@ -55,9 +55,15 @@ class Test(Draft, Live):
 
 
 class Submission(Draft):
+    """With `seen`, it repairs the broken file of version `base`, which had that digest."""
+
     name: Text = None
     base: Annotated[int, Field(ge=0)] = 0
     breaking: bool = False
+    seen: Text = None
+
+    def broken(self) -> editing.Broken | None:
+        return editing.Broken(self.name or "", self.base, self.seen) if self.seen else None
 
 
 @router.get("")
@@ -115,18 +121,28 @@ def test(request: Request, ports: Ports, said: Test) -> Response:
 @router.post("/review")
 @lanes.pages
 def review(request: Request, ports: Ports, said: Submission) -> Response:
+    if broken := said.broken():
+        before = mending.review(said.yaml, broken, ports=ports)
+        return page(request, "repair", broken=broken, diff=_diff(before, said.yaml))
     found = reviewing.review(said.yaml, editing.Origin(said.name, said.base), ports=ports)
-    lines = difflib.unified_diff(found.before.splitlines(), said.yaml.splitlines(), n=2)
-    writable = ports.publish is not None
-    return page(request, "review", review=found, diff=list(lines)[2:], writable=writable)
+    diff, writable = _diff(found.before, said.yaml), ports.publish is not None
+    return page(request, "review", review=found, diff=diff, writable=writable)
 
 
 @router.post("/publish")
 @lanes.pages
 def publish(request: Request, ports: Ports, who: Who, said: Submission) -> Response:
-    origin = editing.Origin(said.name, said.base)
-    done = reviewing.publish(said.yaml, origin, who.name, breaking=said.breaking, ports=ports)
-    return JSONResponse({"next": url(request, "versions", done["subject"], done=done["id"])})
+    if broken := said.broken():
+        done = mending.save(said.yaml, broken, who.name, ports=ports)
+    else:
+        origin = editing.Origin(said.name, said.base)
+        done = reviewing.publish(said.yaml, origin, who.name, breaking=said.breaking, ports=ports)
+    query = {"version": broken and broken.version, "done": done["id"]}
+    return JSONResponse({"next": url(request, "versions", done["subject"], **query)})
+
+
+def _diff(before: str, after: str) -> list[str]:
+    return list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=2))[2:]
 
 
 def _redrawn(request: Request, start: editing.Start, ports: Console) -> Response:

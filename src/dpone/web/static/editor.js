@@ -6,7 +6,7 @@ import { ask, PAUSE } from "./app.js";
 const [editor, form, yaml, verdict, live, dialog] = ["editor", "form", "yaml", "verdict", "live", "review"].map(
   (id) => document.getElementById(id),
 );
-const { url, name, base } = editor.dataset;
+const { url, name, base, seen } = editor.dataset;
 let saved = yaml.value;
 let drawn = yaml.value; // The text that the form stands for.
 let reviewed, beforeRemoval, timer;
@@ -190,9 +190,9 @@ const actions = {
     inTurn(async () => {
       if (refused().length) return refused()[0].reportValidity();
       reviewed = yaml.value;
-      const { ok, text } = await ask(`${url}/review`, { body: { yaml: reviewed, name, base } });
+      const { ok, text } = await ask(`${url}/review`, { body: { yaml: reviewed, name, base, seen } });
       const close = '<form method="dialog" class="toolbar"><button>Back to the draft</button></form>';
-      dialog.firstElementChild.innerHTML = ok ? text : `<h2>It cannot be published yet</h2>${text}${close}`;
+      dialog.firstElementChild.innerHTML = ok ? text : `<h2>It cannot be ${seen ? "saved" : "published"} yet</h2>${text}${close}`;
       dialog.showModal();
     });
   },
