@@ -306,7 +306,9 @@ def every_use(watch, house, entry):
         commands = [("run", "it"), ("check", "it", "--live"), ("quarantine", "show", "it")]
         outputs += [watch.run(*argv) for argv in commands]
     assert all(each.exit for each in outputs)
-    (code,) = {code for each in outputs for code in re.findall(r'"(DPONE_\w+)"', each.stdout)}
+    codes = {code for each in outputs for code in re.findall(r'"(DPONE_\w+)"', each.stdout)}
+    # A system that is audited through a copy refuses each check, and not the audit.
+    (code,) = codes - {"DPONE_CONTRACT_VIOLATED"} if kind == "mysql" else codes
     return code
 
 
