@@ -97,6 +97,14 @@ class CsvFile:
                 )
             yield line, fields[:width]
 
+    def in_utf8(self, copy: Path) -> Path:
+        """Itself or else `copy`, with nothing but the encoding changed."""
+        if self.is_utf8:
+            return self.file.path
+        with copy.open("w", encoding="utf-8", newline="") as out:
+            out.writelines(self._lines())
+        return copy
+
     def rewrite(self, layout: Layout, copy: Path) -> None:
         """Save it as UTF-8, with one header, one kind of line end and no blank rows."""
         last = self._last_line(layout)

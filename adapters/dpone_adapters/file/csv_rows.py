@@ -29,18 +29,19 @@ def csv_select(
     layouts = {file: file.layout() for file in (CsvFile(each, options) for each in files)}
     typing = Typing(layouts, options, request, session)
     reader = _Reader(layouts, options, request, session)
-    if all(file.is_utf8 for file in layouts) and not options.skip_footer:
+    copies = {file: scratch / f"{index}.csv" for index, file in enumerate(layouts)}
+    if not options.skip_footer:
         try:
-            return typing.select(reader.text({file: file.file.path for file in layouts}))
+            plain = {file: file.in_utf8(copy) for file, copy in copies.items()}
+            return typing.select(reader.text(plain, rewritten=False))
         except DponeError as error:
             if error.code is not session.failure:
                 raise
     # DuckDB's reader is the fast one. Python's names the line at fault, or shows that there is
     # none: mixed line ends, say, or a line of spaces.
-    copies = {file: scratch / f"{index}.csv" for index, file in enumerate(layouts)}
     for file, copy in copies.items():
         file.rewrite(layouts[file], copy)
-    return typing.select(reader.text(copies))
+    return typing.select(reader.text(copies, rewritten=True))
 
 
 @attrs.frozen
@@ -50,12 +51,12 @@ class _Reader:
     request: Read
     session: DuckDbSession
 
-    def text(self, paths: dict[CsvFile, Path]) -> str:
+    def text(self, paths: dict[CsvFile, Path], *, rewritten: bool) -> str:
         groups = defaultdict(list)
         for file, path in paths.items():
-            groups[self.layouts[file], path != file.file.path].append(path)
+            groups[self.layouts[file]].append(path)
         union = " UNION ALL BY NAME ".join(
-            self._scan(layout, some, rewritten) for (layout, rewritten), some in groups.items()
+            self._scan(layout, some, rewritten) for layout, some in groups.items()
         )
         # A sample reads no further than its rows, unless it must search for them.
         limit = None if self.options.custom_predicate else self.request.limit
