@@ -30,6 +30,9 @@ SHAPES = {
       date '2020-01-01' + (n % 1500)::int AS ordered_on,
       timestamp '2020-01-01' + to_seconds(n) AS updated_at""",
     "wide": ", ".join(f"{_KINDS[c % 5].format(c + 11)} AS c{c}" for c in range(299)),
+    "sparse": ", ".join(
+        f"if(n % 999 = 998, {_KINDS[c % 5].format(c + 11)}, NULL) AS c{c}" for c in range(20)
+    ),
     "text": """repeat('She said, "' || md5(n::text) || '".' || chr(10), 20 + n % 40) AS body,
       json_object('user', n, 'events', [{'at': n + i, 'key': md5((n + i)::text)}
         FOR i IN range(15)])::text AS payload""",
@@ -39,6 +42,7 @@ FILES = (
     ("3 columns", "narrow", 30_000_000, 1, ("csv", "parquet")),
     ("13 columns", "mixed", 1_000_000, 1, ("csv", "jsonl", "parquet")),
     ("300 columns", "wide", 30_000, 1, ("csv", "parquet")),
+    ("21 columns, nearly all empty", "sparse", 1_000_000, 1, ("csv",)),
     ("3 kB of text and JSON", "text", 30_000, 1, ("csv", "parquet")),
     ("13 columns in 1,000 files", "mixed", 100_000, 1_000, ("csv", "parquet")),
 )

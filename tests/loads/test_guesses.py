@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from dpone_adapters.duckdb.sink import DuckDbTarget
 from dpone_adapters.file import source as file_source
+from dpone_adapters.file.inference import Inference
 from dpone_adapters.file.jsonl_likeness import likeness
 from tests.loads.warehouse import from_file, into
 from tests.quality.bench import odcs
@@ -52,6 +53,25 @@ def require_same(house, monkeypatch, name, text, **options):
     guessed = outcome(house, "guessed", name, **options)
     monkeypatch.setattr(DuckDbTarget, "reads_files", False)
     assert guessed == outcome(house, "proved", name, **options)
+
+
+@pytest.mark.parametrize(
+    ("late", "type_", "trials"),
+    [
+        (["a note"], "VARCHAR", 1),
+        (["7", "x"], "VARCHAR", 2),
+        (["7", "1.5"], "DECIMAL(18,1)", 3),
+        (["01/02/2026", "02/13/2026"], "DATE", 6),
+    ],
+)
+def test_a_column_that_starts_empty_is_not_tried_in_every_spelling(
+    house, monkeypatch, late, type_, trials
+):
+    tried, measures = [], Inference._measures
+    monkeypatch.setattr(Inference, "_measures", lambda *it: tried.append(it) or measures(*it))
+    house.write("data/a.csv", "n,a\n" + "1,\n" * FIRST_ROWS + "".join(f"2,{v}\n" for v in late))
+    assert outcome(house, "a", "a.csv")[0]["a"] == type_
+    assert len(tried) <= trials
 
 
 @pytest.mark.parametrize(("first", "last"), CELLS)

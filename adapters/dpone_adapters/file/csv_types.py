@@ -68,7 +68,7 @@ class Typing:
         known = self.options.null_values
         values = {column: self._present(column, (*known, *spelt.GAPS)) for column in unfit}
         words = "|".join(re.escape(word) for word in spelt.GAPS if word not in known)
-        for column, fits in attrs.evolve(inference, values=values).fits(unfit).items():
+        for column, fits in inference.without(spelt.GAPS, values).best(unfit).items():
             best = fits[0] if fits else None
             if (
                 best

@@ -1,8 +1,10 @@
 """Finds the spellings that every value of a text column has. One exception leaves it text."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cached_property
+from typing import Self
 
 import attrs
 
@@ -53,12 +55,20 @@ def nothing_of(expected: DataType | None) -> str:
     return f"CAST(NULL AS {(expected and types.spelt(expected)) or 'VARCHAR'})"
 
 
+def _misfit(value: str, holds: str) -> str:
+    """The aggregate that gives a value of which `holds` is not true, if there is one."""
+    return f"any_value(CASE WHEN {value} IS NULL OR ({holds}) THEN NULL ELSE {value} END)"
+
+
 @attrs.frozen
 class Inference:
     """Over the rows of the SQL `relation`. `values` has the SQL for each column's text.
 
     While `guessing`, a column whose first rows leave no doubt is spared the scan, and `read` tests
     its values instead. That fails, or gives just what the scan would have.
+
+    A scan keeps `witnesses`: a value of each column, and one that each failed spelling does not
+    read. They spare later scans nearly every spelling that the first rows did not rule out.
     """
 
     session: DuckDbSession
@@ -66,6 +76,7 @@ class Inference:
     values: Mapping[str, str]
     guessing: bool = False
     padding: str = ""
+    witnesses: defaultdict[str, set[str]] = attrs.field(factory=lambda: defaultdict(set))
 
     @cached_property
     def head(self) -> dict[str, set[str]]:
@@ -79,30 +90,29 @@ class Inference:
         self, spellings: Mapping[str, Sequence[Spelling]], gaps: Sequence[str] = ()
     ) -> dict[str, list[Spelling]]:
         """Those that the first rows do not rule out, which is nearly all that need no scan."""
-        likely = {}
-        for name, some in spellings.items():
-            seen = self.head[name].difference(gaps)
-            patterns = ((each, re.compile(self._pattern(each), re.ASCII)) for each in some)
-            likely[name] = [each for each, regex in patterns if all(map(regex.fullmatch, seen))]
-        return likely
+        return {n: self._of(self.head[n].difference(gaps), some) for n, some in spellings.items()}
 
     def best(
         self,
         likely: Mapping[str, Sequence[Spelling]],
         rivals: Callable[[Sequence[Spelling]], Sequence[Spelling]] = lambda _: (),
     ) -> dict[str, list[Fit] | None]:
-        """As `fits`, but where the first spelling holds, only its `rivals` are tested beside it.
+        """The first spelling that a whole column has, and those of its `rivals` that it has too.
 
-        It nearly always holds, so the others wait for a second scan.
+        The very first nearly always holds, so each of the others waits for one more scan. A column
+        that has no value at all gets None.
         """
-        first = {name: [*some[:1], *rivals(some)] for name, some in likely.items()}
-        guesses = {name: self._guess(name, some) for name, some in first.items() if self.guessing}
-        fits = guesses | self.fits({n: some for n, some in first.items() if guesses.get(n) is None})
-        for name, some in likely.items():
-            if (found := fits[name]) and found[0].spelling != some[0]:
-                fits[name] = []
-        again = {name: some[1:] for name, some in likely.items() if some[1:] and fits[name] == []}
-        return fits | self.fits(again)
+
+        def foremost(some: Sequence[Spelling]) -> list[Spelling]:
+            return [*some[:1], *rivals(some)]
+
+        found = {n: self._guess(n, foremost(some)) for n, some in likely.items() if self.guessing}
+        left = {name: some for name, some in likely.items() if found.get(name) is None}
+        while left := {name: self._of(self.witnesses[name], some) for name, some in left.items()}:
+            for name, fits in self._fits({n: foremost(some) for n, some in left.items()}).items():
+                found[name] = [] if fits and fits[0].spelling != left[name][0] else fits
+            left = {name: some[1:] for name, some in left.items() if some[1:] and found[name] == []}
+        return found
 
     def read(self, name: str, fit: Fit, expected: DataType | None) -> str:
         """The SQL for the column's values."""
@@ -118,29 +128,10 @@ class Inference:
         tested = f"CASE WHEN {self._matches(value, spelling)} THEN {read} END"
         return f"CASE WHEN {text} IS NOT NULL THEN coalesce({tested}, error('guess')) END"
 
-    def fits(self, spellings: Mapping[str, Sequence[Spelling]]) -> dict[str, list[Fit] | None]:
-        """Test them in one scan. A column that has no value at all gets None."""
-        if not spellings:
-            return {}
-        # Each value gets a name: the cost of planning a wide table follows the length of its SQL.
-        aliases = {name: f"_dpone_{index}" for index, name in enumerate(spellings)}
-        values = ", ".join(f"{self.values[name]} AS {alias}" for name, alias in aliases.items())
-        measures = [f"count({alias})" for alias in aliases.values()]
-        trials = [(name, each) for name, some in spellings.items() for each in some]
-        for name, each in trials:
-            measures += self._measures(aliases[name], each)
-        with self.session.planning(len(spellings)):
-            (row,) = self.session.rows(
-                f"SELECT {', '.join(measures)} FROM (SELECT {values} FROM {self.relation})"
-            )
-        results = iter(row)
-        found: dict[str, list[Fit] | None] = {n: [] if next(results) else None for n in spellings}
-        for name, each in trials:
-            fitting = next(results)
-            digits = (next(results), next(results)) if each.kind == "decimal" else ()
-            if fitting and (fits := found[name]) is not None and sum(digits) <= _DIGITS[-1]:
-                fits.append(Fit(each, *digits))
-        return found
+    def without(self, words: Sequence[str], values: Mapping[str, str]) -> Self:
+        """Over `values` that take these `words` for no value."""
+        left = {name: some.difference(words) for name, some in self.witnesses.items()}
+        return attrs.evolve(self, values=values, guessing=False, witnesses=defaultdict(set, left))
 
     def stray(self, name: str, spellings: Sequence[Spelling]) -> str | None:
         """The first value that has none of these spellings."""
@@ -149,6 +140,38 @@ class Inference:
             f"FROM (SELECT {self.values[name]} AS _dpone_0 FROM {self.relation}) "
             f"WHERE _dpone_0 IS NOT NULL AND NOT ({some}) LIMIT 1"
         )
+        return found
+
+    def _fits(self, spellings: Mapping[str, Sequence[Spelling]]) -> dict[str, list[Fit] | None]:
+        """Test them in one scan."""
+        found: dict[str, list[Fit] | None] = {name: [] for name in spellings}
+        known = self.witnesses
+        if not (left := {n: some for n, some in spellings.items() if some or not known[n]}):
+            return found
+        # Each value gets a name: the cost of planning a wide table follows the length of its SQL.
+        aliases = {name: f"_dpone_{index}" for index, name in enumerate(left)}
+        values = ", ".join(f"{self.values[name]} AS {alias}" for name, alias in aliases.items())
+        measures = [f"any_value({alias})" for alias in aliases.values()]
+        trials = [(name, each) for name, some in left.items() for each in some]
+        for name, each in trials:
+            measures += self._measures(aliases[name], each)
+        with self.session.planning(len(left)):
+            (row,) = self.session.rows(
+                f"SELECT {', '.join(measures)} FROM (SELECT {values} FROM {self.relation})"
+            )
+        results = iter(row)
+        for name in left:
+            if (value := next(results)) is None:
+                found[name] = None
+            else:
+                known[name].add(value)
+        for name, each in trials:
+            misfit = next(results)
+            digits = (next(results), next(results)) if each.kind == "decimal" else ()
+            if misfit is not None:
+                known[name].add(misfit)
+            elif (fits := found[name]) is not None and sum(digits) <= _DIGITS[-1]:
+                fits.append(Fit(each, *digits))
         return found
 
     def _guess(self, name: str, spellings: Sequence[Spelling]) -> list[Fit] | None:
@@ -161,6 +184,11 @@ class Inference:
             return [Fit(spellings[0], guessed=True)]
         scale = max(len(value.strip().partition(".")[2]) for value in seen)
         return [Fit(spellings[0], 0, scale, guessed=True)] if 0 < scale <= _STEADY_SCALE else None
+
+    def _of(self, values: Set[str], spellings: Sequence[Spelling]) -> list[Spelling]:
+        """Those that all these values have."""
+        patterns = ((each, re.compile(self._pattern(each), re.ASCII)) for each in spellings)
+        return [each for each, regex in patterns if all(map(regex.fullmatch, values))]
 
     def _pattern(self, spelling: Spelling) -> str:
         return f"{self.padding}({spelling.pattern}){self.padding}"
@@ -177,12 +205,12 @@ class Inference:
             holds = self._holds(value, spelling)
             if spelling.kind == "integer":  # Most are written as they print: a quicker test.
                 holds = f"CASE WHEN CAST({read} AS VARCHAR) = {value} THEN true ELSE {holds} END"
-            return [f"bool_and({value} IS NULL OR ({holds}))"]
+            return [_misfit(value, holds)]
         # Positions, because to cut the text up costs three times as much.
         point = f"coalesce(nullif(strpos({read}, '.'), 0), strlen({read}) + 1)"
         lead = f"({read} ^@ '-')::INT + ({read} ^@ '0' OR {read} ^@ '-0')::INT"
         return [
-            f"bool_and({matches})",
+            _misfit(value, matches),
             f"max({point} - 1 - ({lead}))",
             f"greatest(max(strlen({read}) - {point}), 0)",
         ]
