@@ -151,6 +151,25 @@ def postgres(*settings, disk=None):
             yield replace(server, restart=restart)
 
 
+@contextmanager
+def pgbouncer(behind, mode):
+    """In front of every database of a PostgreSQL."""
+    with _home("postgres") as (home, user):
+        server = replace(behind, port=free_port(), home=home, restart=None)
+        (home / "users").write_text(f'"{server.user}" "{server.password}"\n')
+        (home / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={behind.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {server.port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = users\npool_mode = {mode}\n"
+        )
+        argv = [find("pgbouncer"), "pgbouncer.ini"]
+        # Later versions take SIGTERM to mean that they should wait for their clients.
+        with _running(
+            argv, home, user, lambda: postgres_connection(server).close(), signal.SIGQUIT
+        ):
+            yield server
+
+
 def mariadb_connection(server, database=None, *, tls=False):
     """To MySQL too, once a connection with `tls` has made it cache the password."""
     import mysql.connector

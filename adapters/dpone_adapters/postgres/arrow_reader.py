@@ -12,6 +12,7 @@ from sqlglot import exp
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column
+from dpone_adapters.postgres.session import explained
 from dpone_adapters.sql import reads
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.streams import read_ahead
@@ -32,7 +33,7 @@ _CAUSES: dict[str, Code] = {
 
 
 def batches(
-    conninfo: str, select: exp.Select, columns: Sequence[Column]
+    conninfo: str, begin: Sequence[str], select: exp.Select, columns: Sequence[Column]
 ) -> Iterator[pa.RecordBatch]:
     values: dict[str, exp.Expr] = {column.name: _value(column) for column in columns}
     # The driver would flatten an array of two dimensions, and renumber one that starts elsewhere.
@@ -47,6 +48,9 @@ def batches(
             database = stack.enter_context(adbc_driver_postgresql.connect(conninfo))
             connection = stack.enter_context(adbc.AdbcConnection(database))
             statement = stack.enter_context(adbc.AdbcStatement(connection))
+            for sql in begin:
+                statement.set_sql_query(sql)
+                statement.execute_update()
             statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(_BATCH_BYTES)})
             statement.set_sql_query(reads.converted(select, values).sql("postgres"))
 
@@ -61,7 +65,7 @@ def batches(
                         raise inexact(name, "an array of several dimensions, or not counted from 1")
                 yield batch
     except (adbc.Error, OSError, pa.ArrowException) as error:
-        raise _problem(str(error)) from None
+        raise explained(str(error)) or _problem(str(error)) from None
 
 
 def _read(statement: adbc.AdbcStatement) -> Iterator[pa.RecordBatch]:

@@ -32,7 +32,7 @@ class Passthrough:
 
     def chunks(self) -> Iterator[tuple[bytes, int]]:
         """The stream, with about how many rows each piece holds."""
-        with translated(self.session.failure, reading=True):
+        with self.session.step(), translated(self.session.failure, reading=True):
             yield from self._chunks(self.session.connection.pgconn)
 
     def _chunks(self, connection: pq.abc.PGconn) -> Iterator[tuple[bytes, int]]:

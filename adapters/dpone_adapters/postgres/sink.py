@@ -14,7 +14,7 @@ from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.postgres import types
 from dpone_adapters.postgres.passthrough import Passthrough
-from dpone_adapters.postgres.session import PostgresSession, connected, translated
+from dpone_adapters.postgres.session import PostgresSession, connected
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql.transactional import TransactionalTarget
 from dpone_adapters.waiting import waited_for
@@ -39,6 +39,15 @@ SELECT old.relkind = 'r' AND old.relpersistence = 'p' AND NOT old.relispartition
   AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = old.oid AND attnum > 0
     AND (attnotnull OR attacl IS NOT NULL OR attcollation NOT IN (0, 100)))
 FROM pg_class old, pg_class new WHERE old.oid = {old} AND new.oid = {new}
+"""
+# Only a policy of plain `true` is known to hide no row, now or later.
+_HIDES_ROWS = """
+SELECT row_security_active({table}) AND NOT coalesce(
+  bool_or(polpermissive AND polcmd = '*' AND pg_get_expr(polqual, polrelid) = 'true')
+  AND bool_and(polpermissive OR polqual IS NULL OR pg_get_expr(polqual, polrelid) = 'true'),
+  false)
+FROM pg_policy WHERE polrelid = {table}
+  AND EXISTS (SELECT FROM unnest(polroles) role WHERE role = 0 OR pg_has_role(role, 'USAGE'))
 """
 
 
@@ -103,7 +112,7 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
         connection, name = self.session.connection, self.session.name(self.staging)
         # Frozen rows are visible to a snapshot that is older than the swap.
         statement = f"COPY {name} FROM STDIN (FORMAT {form}, FREEZE)".encode()
-        with translated(LoadCode.SINK_FAILED), connection.transaction():
+        with self.session.step(), connection.transaction():
             cursor = connection.execute(f"TRUNCATE {name}".encode())
             with cursor.copy(statement) as copy:
                 for data, count in chunks:
@@ -173,10 +182,23 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
             values = f"{name}, {session.oid(self.table)}, {session.text(bookmark)}"
             session.execute(f"INSERT INTO {bookmarks} VALUES ({values})")
 
+    def require_writable(self) -> None:
+        if self.session.value("SELECT pg_is_in_recovery()"):
+            raise ConnectionCode.DENIED.error(
+                "The server is a standby, which cannot be written.",
+                fix="Give the sink a connection to the primary.",
+            )
+        if self.session.value(_HIDES_ROWS.format(table=self.session.oid(self.table))):
+            raise ConnectionCode.DENIED.error(
+                f"Row-level security may hide rows of `{self.table}`, which a load would double.",
+                fix="Give the connection's role BYPASSRLS, or a policy `FOR ALL USING (true)` "
+                "and no restrictive one.",
+            )
+
     def lacking(self, *, incremental: bool) -> list[str]:
         """The rights that a load needs and this role does not have."""
         session, schema = self.session, self.session.text(self.schema)
-        tests = {"a server that is not a standby": "NOT pg_is_in_recovery()"}
+        tests: dict[str, str] = {}
         if self._has_schema():
             for right in ("USAGE", "CREATE"):
                 tests[f"{right} on `{self.schema}`"] = f"has_schema_privilege({schema}, '{right}')"
@@ -226,6 +248,7 @@ class PostgresSink:
     def open(self, sink: process.Sink) -> Iterator[PostgresTarget]:
         with connected(self.endpoint, LoadCode.SINK_FAILED, read_only=False) as session:
             target = PostgresTarget(session, sink.table)
+            target.require_writable()
             key = f"hashtextextended({session.text(f'dpone {target.table}')}, 0)"
             seconds = self.endpoint.settings.lock_timeout_seconds
             waited_for(
@@ -239,6 +262,7 @@ class PostgresSink:
     def inspect(self, sink: process.Sink) -> TargetState:
         with connected(self.endpoint, LoadCode.SINK_FAILED, read_only=True) as session:
             target = PostgresTarget(session, sink.table)
+            target.require_writable()
             if lacking := target.lacking(incremental=sink.strategy.mode != "full_refresh"):
                 raise ConnectionCode.DENIED.error(
                     f"A load needs {', '.join(lacking)}.",

@@ -13,7 +13,7 @@ from dpone.domain.loads.columns import Column
 from dpone.domain.loads.cursors import Activity
 from dpone_adapters.postgres import types
 from dpone_adapters.postgres.passthrough import Passthrough
-from dpone_adapters.postgres.session import READER, PostgresSession, connected, conninfo
+from dpone_adapters.postgres.session import READER, PostgresSession, beginning, connected, conninfo
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql import reads
 from dpone_ports import arrow
@@ -22,9 +22,12 @@ from dpone_ports.source import Read, Rows
 
 _FIRST_USER_OID = 16_384
 # Describing the source has locked the tables behind it, so our own locks say which they are. A
-# prepared transaction has lost its start, and counts as older than any.
+# prepared transaction has lost its start, and counts as older than any. Those who write what
+# a foreign table or a materialized view will show cannot be found.
 _ACTIVITY = f"""
-SELECT pg_has_role('pg_read_all_stats', 'USAGE') AND NOT pg_is_in_recovery(),
+SELECT pg_has_role('pg_read_all_stats', 'USAGE') AND NOT pg_is_in_recovery()
+    AND NOT EXISTS (SELECT FROM pg_locks JOIN pg_class ON oid = relation
+      WHERE pid = pg_backend_pid() AND relkind IN ('f', 'm')),
   clock_timestamp(),
   min(xact_start),
   least(
@@ -74,9 +77,8 @@ class PostgresSource:
     ) -> Generator[pa.RecordBatch, None, None]:
         from dpone_adapters.postgres.arrow_reader import batches  # A passthrough needs none of it.
 
-        yield from batches(
-            conninfo(self.endpoint, read_only=True, version=version), select, columns
-        )
+        begin = beginning(self.endpoint, version, read_only=True)
+        yield from batches(conninfo(self.endpoint, read_only=True), begin, select, columns)
 
 
 def _field(column: Column) -> pa.Field:

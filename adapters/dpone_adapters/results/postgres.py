@@ -5,35 +5,32 @@ from contextlib import contextmanager
 from typing import Any
 
 import attrs
-import psycopg
 
 from dpone.domain.loads.codes import LoadCode
-from dpone_adapters.postgres.session import connected, translated
+from dpone_adapters.postgres.session import PostgresSession, connected
 from dpone_adapters.results.database import WAIT_SECONDS
 from dpone_adapters.results.store import SqlResultStore
 from dpone_adapters.servers import ServerConnection
 from dpone_ports.endpoint import Endpoint
 
-_FAILED = LoadCode.SINK_FAILED
-
 
 @attrs.frozen
 class Postgres:
-    connection: psycopg.Connection[Any]
+    session: PostgresSession
     schema: str
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        with translated(_FAILED):
-            cursor = self.connection.execute(sql.replace("?", "%s"), values)
+        with self.session.step():
+            cursor = self.session.connection.execute(sql.replace("?", "%s"), values)
             return cursor.fetchall() if cursor.description else []
 
     def many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        with translated(_FAILED), self.connection.cursor() as cursor:
+        with self.session.step(), self.session.connection.cursor() as cursor:
             cursor.executemany(sql.replace("?", "%s"), rows)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        with translated(_FAILED), self.connection.transaction():
+        with self.session.step(), self.session.connection.transaction():
             self.rows("SELECT pg_advisory_xact_lock(hashtext('dpone results'), 0)")
             yield
 
@@ -55,7 +52,6 @@ def postgres_store(endpoint: Endpoint[ServerConnection], schema: str) -> Iterato
         lock_timeout_seconds=min(endpoint.settings.lock_timeout_seconds, WAIT_SECONDS),
         statement_timeout_seconds=endpoint.settings.statement_timeout_seconds or 6 * WAIT_SECONDS,
     )
-    with connected(attrs.evolve(endpoint, settings=settings), _FAILED, read_only=False) as session:
-        database = Postgres(session.connection, schema)
-        database.rows("SELECT set_config('search_path', quote_ident(?), false)", [schema])
-        yield SqlResultStore.open(database)
+    endpoint, path = attrs.evolve(endpoint, settings=settings), f'"{schema}"'
+    with connected(endpoint, LoadCode.SINK_FAILED, read_only=False, search_path=path) as session:
+        yield SqlResultStore.open(Postgres(session, schema))
