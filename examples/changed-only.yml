@@ -24,7 +24,9 @@ jobs:
           [ -f dpone.yaml ] || { mkdir empty && cd empty && dpone init project; }
           dpone state export --output "$GITHUB_WORKSPACE/baseline.json"
       - name: Check what the change touched
-        run: dpone check . $CHANGED | tee -a "$GITHUB_STEP_SUMMARY"
+        run: |
+          # shellcheck disable=SC2086 # CHANGED holds several arguments.
+          dpone check . $CHANGED | tee -a "$GITHUB_STEP_SUMMARY"
       - name: Run the fixtures
         run: |
           if [ -n "$(git ls-files '*.test.y*ml')" ]; then dpone test .; else echo "There are no fixtures."; fi |
