@@ -12,7 +12,7 @@ from sqlglot import exp
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column
-from dpone_adapters.postgres.session import explained
+from dpone_adapters.postgres.faults import explained
 from dpone_adapters.sql import reads
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.streams import read_ahead

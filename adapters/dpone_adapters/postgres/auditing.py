@@ -15,7 +15,8 @@ from dpone.domain.quality.patterns import fixed_runs
 from dpone_adapters.audit.auditor import SqlAuditor
 from dpone_adapters.audit.flavour import Flavour, as_text, call, timed_out
 from dpone_adapters.postgres import types
-from dpone_adapters.postgres.session import PostgresSession, connected
+from dpone_adapters.postgres.connecting import connected
+from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql.session import bytewise
 from dpone_ports.endpoint import Endpoint

@@ -9,7 +9,8 @@ import attrs
 from psycopg import errors, pq
 
 from dpone.domain.loads.columns import Column
-from dpone_adapters.postgres.session import PostgresSession, translated
+from dpone_adapters.postgres.faults import translated
+from dpone_adapters.postgres.session import PostgresSession
 
 _CHUNK = 2**18
 

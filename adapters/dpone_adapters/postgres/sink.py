@@ -13,8 +13,9 @@ from dpone.domain.loads.columns import TEXT, Column, DataType, widened
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.postgres import types
+from dpone_adapters.postgres.connecting import connected
 from dpone_adapters.postgres.passthrough import Passthrough
-from dpone_adapters.postgres.session import PostgresSession, connected
+from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql.transactional import TransactionalTarget
 from dpone_adapters.waiting import waited_for

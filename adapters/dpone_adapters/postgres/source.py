@@ -12,8 +12,9 @@ from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import Column
 from dpone.domain.loads.cursors import Activity
 from dpone_adapters.postgres import types
+from dpone_adapters.postgres.connecting import READER, beginning, connected, conninfo
 from dpone_adapters.postgres.passthrough import Passthrough
-from dpone_adapters.postgres.session import READER, PostgresSession, beginning, connected, conninfo
+from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql import reads
 from dpone_ports import arrow

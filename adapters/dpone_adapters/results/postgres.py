@@ -7,7 +7,8 @@ from typing import Any
 import attrs
 
 from dpone.domain.loads.codes import LoadCode
-from dpone_adapters.postgres.session import PostgresSession, connected
+from dpone_adapters.postgres.connecting import connected
+from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.results.database import WAIT_SECONDS
 from dpone_adapters.results.store import SqlResultStore
 from dpone_adapters.servers import ServerConnection
