@@ -163,9 +163,9 @@ def pgbouncer(behind, mode):
             f"auth_type = scram-sha-256\nauth_file = users\npool_mode = {mode}\n"
         )
         argv = [find("pgbouncer"), "pgbouncer.ini"]
-        # Later versions take SIGTERM to mean that they should wait for their clients.
+        # After SIGTERM later versions wait for their clients, and a background job ignores SIGQUIT.
         with _running(
-            argv, home, user, lambda: postgres_connection(server).close(), signal.SIGQUIT
+            argv, home, user, lambda: postgres_connection(server).close(), signal.SIGKILL
         ):
             yield server
 
