@@ -94,23 +94,28 @@ def _beside_duckdb(shop: Workshop, name: str, format_: str, parts: int) -> tuple
 
 
 def files(shop: Workshop) -> None:
-    """Start-up is what the load of 100 narrow rows takes, on either side."""
-    least = _made(shop, "narrow", 100)
-    our_start, their_start = _beside_duckdb(shop, least, "parquet", 1)
-    rows = [("3 columns, Parquet", 100, f"{our_start:.2f}", "", "", f"{their_start:.2f}", "")]
+    """Start-up is the least that a load of 100 narrow rows takes, on either side.
+
+    It is timed beside every shape, because one slow reading would flatter all our ratios.
+    """
+    least, starts, timed = _made(shop, "narrow", 100), [], []
     for label, shape, count, parts, formats in FILES:
+        starts.append(_beside_duckdb(shop, least, "parquet", 1))
         large, small = _made(shop, shape, count), _made(shop, shape, count // 10)
         for format_ in formats:
             source = from_files(shop.file(small, format_, max(1, parts // 10)))
             tenth = _timed(shop, source, "duckdb", small)
-            ours, theirs = _beside_duckdb(shop, large, format_, parts)
-            net = ours - our_start, theirs - their_start
-            times = f"{ours:.2f}", f"{tenth:.2f}", f"{ours / tenth:.1f}x", f"{theirs:.2f}"
-            name = SOURCES[format_]
-            rows.append((f"{label}, {name}", f"{count:,}", *times, f"{net[0] / net[1]:.2f}x"))
-            if label == "13 columns":
-                versus(f"{name} into DuckDB, start-up aside", "CREATE TABLE AS", *net, 1 / 1.3)
+            both = _beside_duckdb(shop, large, format_, parts)
+            timed.append((label, SOURCES[format_], count, tenth, *both))
         shop.own.execute(f"DROP TABLE {large}")
+    our_start, their_start = map(min, zip(*starts, strict=True))
+    rows = [("3 columns, Parquet", 100, f"{our_start:.2f}", "", "", f"{their_start:.2f}", "")]
+    for label, name, count, tenth, ours, theirs in timed:
+        net = ours - our_start, theirs - their_start
+        times = f"{ours:.2f}", f"{tenth:.2f}", f"{ours / tenth:.1f}x", f"{theirs:.2f}"
+        rows.append((f"{label}, {name}", f"{count:,}", *times, f"{net[0] / net[1]:.2f}x"))
+        if label == "13 columns":
+            versus(f"{name} into DuckDB, start-up aside", "CREATE TABLE AS", *net, 1 / 1.3)
     header = ["Into DuckDB", "Rows", "Seconds", "A tenth of it", "Growth", "`CREATE TABLE AS`"]
     table("shapes", [*header, "Times as long, start-up aside"], rows)
 
