@@ -275,11 +275,14 @@ class Cramped:
     logged: bool
     stops: int = 0
 
-    def run(self, pages):
-        """A load while so many pages are free. Afterwards there is room, and the server is up."""
+    def run(self, pages, log_bytes=None):
+        """A load while so many pages are free. Afterwards there is room, and the server is up.
+
+        `log_bytes` is what the log's current file has left, of which headers take some 3,200.
+        """
         self.database.sql("CHECKPOINT")  # Dropped tables give their room back now, and not later.
         if self.logged:
-            used = max(2**20 - 8192 - pages * 2048, 0)
+            used = max(2**20 - (log_bytes or 8192 + pages * 2048), 0)
             self.database.sql(NEXT_LOG_FILE, WRITE_TO_LOG.format(used))
         with self.disk.leaving(pages=pages):
             result = self.house.run(*RUN)
@@ -357,7 +360,8 @@ class TestFullDiskOfPostgres:
             if not first:
                 assert house.run("results", "drain").exit == 0
             bulk.grow()
-            result = cramped.run(room)
+            # An audit logs so little that it would fit into any more room.
+            result = cramped.run(room, log_bytes=3_600)
             assert (result.exit, bulk.editions(sink)) == (0, (bulk.rows, bulk.rows))
             bulk.require_success(house.run(*RUN))
             stored = ProjectResultService(house.root)
