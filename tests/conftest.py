@@ -47,21 +47,22 @@ def nursery():
         yield made
 
 
+def _serving_mysql(program, start):
+    needs(program, "asyncmy", "mysql")
+    with start() as server:
+        os.environ.update(server.variables("mysql"))
+        yield server
+
+
 # These are slow to start, and each folder that imported them would start its own.
 @pytest.fixture(scope="session")
 def mariadb_server():
-    needs("mariadbd", "asyncmy", "mysql")
-    with servers.mariadb() as server:
-        os.environ.update(server.variables("mysql"))
-        yield server
+    yield from _serving_mysql("mariadbd", servers.mariadb)
 
 
 @pytest.fixture(scope="session")
 def mysql_server():
-    needs("mysqld", "asyncmy", "mysql")
-    with servers.mysql() as server:
-        os.environ.update(server.variables("mysql"))
-        yield server
+    yield from _serving_mysql("mysqld", servers.mysql)
 
 
 @pytest.fixture
