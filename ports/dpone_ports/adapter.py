@@ -4,6 +4,7 @@ from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import Problems
 from dpone.domain.loads.columns import (
+    ORIGIN,
     TEXT,
     Column,
     DataType,
@@ -18,9 +19,10 @@ from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
 from dpone.domain.results.alerts import Alert
 from dpone_ports import arrow, batches
 from dpone_ports.sink import Sink, SlowToStart, Target
-from dpone_ports.source import Read, Rows, Source, WrongGuessError
+from dpone_ports.source import Read, RestartError, Rows, Source
 
 __all__ = [
+    "ORIGIN",
     "TEXT",
     "Activity",
     "Alert",
@@ -32,6 +34,7 @@ __all__ = [
     "Plan",
     "Problems",
     "Read",
+    "RestartError",
     "Rows",
     "Sink",
     "SlowToStart",
@@ -40,7 +43,6 @@ __all__ = [
     "Target",
     "TargetState",
     "Value",
-    "WrongGuessError",
     "arrow",
     "batches",
     "folded",

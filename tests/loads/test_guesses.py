@@ -1,13 +1,14 @@
 """To guess the types of a text file from its first rows never changes what is loaded."""
 
 import json
+from functools import partial
 
+import attrs
 import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dpone_adapters.duckdb.sink import DuckDbTarget
 from dpone_adapters.file import source as file_source
 from dpone_adapters.file.inference import Inference
 from dpone_adapters.file.jsonl_likeness import likeness
@@ -32,14 +33,24 @@ VALUES = [("7", "1.5"), ("7", '"7"'), ("7", '7, "b": 1'), ("1.5", "1.00000000000
 @pytest.fixture
 def reads(monkeypatch):
     """Whether each read of a file might guess."""
-    noted, read = [], file_source.FileSource.read
+    noted = []
 
-    def noting(self, request):
-        noted.append(request.may_guess)
-        return read(self, request)
+    def noting(select, *arguments):
+        noted.append(arguments[-1])
+        return select(*arguments)
 
-    monkeypatch.setattr(file_source.FileSource, "read", noting)
+    for name in ("csv_select", "jsonl_select"):
+        monkeypatch.setattr(file_source, name, partial(noting, getattr(file_source, name)))
     return noted
+
+
+def forbid_guesses(monkeypatch):
+    read = file_source.FileSource.read
+    monkeypatch.setattr(
+        file_source.FileSource,
+        "read",
+        lambda self, request: read(self, attrs.evolve(request, may_restart=False)),
+    )
 
 
 def outcome(house, table, name, **options):
@@ -51,7 +62,7 @@ def outcome(house, table, name, **options):
 def require_same(house, monkeypatch, name, text, **options):
     house.write(f"data/{name}", text)
     guessed = outcome(house, "guessed", name, **options)
-    monkeypatch.setattr(DuckDbTarget, "reads_files", False)
+    forbid_guesses(monkeypatch)
     assert guessed == outcome(house, "proved", name, **options)
 
 
@@ -112,7 +123,8 @@ def test_only_a_wrong_guess_reads_twice(house, reads, last, wanted, type_):
 def test_an_integer_keeps_its_width_while_every_value_fits(
     house, monkeypatch, guessing, name, head, row, type_, last, wanted
 ):
-    monkeypatch.setattr(DuckDbTarget, "reads_files", guessing)
+    if not guessing:
+        forbid_guesses(monkeypatch)
     house.sql(f"CREATE TABLE t (n INTEGER PRIMARY KEY, a {type_})")
     rows = [*((n, 7) for n in range(FIRST_ROWS)), (FIRST_ROWS, last)]
     house.write(f"data/{name}", head + "".join(row % each for each in rows))

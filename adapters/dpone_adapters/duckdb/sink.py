@@ -41,7 +41,6 @@ _PORTION_BYTES = 256 * 2**20
 class DuckDbTarget(TransactionalTarget[DuckDbSession]):
     flavour = staticmethod(lazily("dpone_adapters.duckdb.auditing:DuckDbFlavour"))
     case_sensitive = False
-    reads_files = True
     _comment: str | None = None
 
     def describe(self, table: Table) -> tuple[Column, ...]:

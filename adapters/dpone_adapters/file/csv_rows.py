@@ -22,12 +22,12 @@ _AROUND = _SPACES + '"\ufeff'
 
 
 def csv_select(
-    files: Sequence[DataFile], request: Read, session: DuckDbSession, scratch: Path
+    files: Sequence[DataFile], request: Read, session: DuckDbSession, scratch: Path, guessing: bool
 ) -> str:
     options = request.source.options
     assert isinstance(options, FileOptions)
     layouts = {file: file.layout() for file in (CsvFile(each, options) for each in files)}
-    typing = Typing(layouts, options, request, session)
+    typing = Typing(layouts, options, request, session, guessing)
     reader = _Reader(layouts, options, request, session)
     copies = {file: scratch / f"{index}.csv" for index, file in enumerate(layouts)}
     if not options.skip_footer:

@@ -35,6 +35,7 @@ class Typing:
     options: FileOptions
     request: Read
     session: DuckDbSession
+    guessing: bool
     # Beside a column of `0,5`, one of `1.234` may be thousands.
     commas_likely: bool = False
 
@@ -46,7 +47,7 @@ class Typing:
         names = [spelling[folded] for folded in dict.fromkeys(order)]
         require_columns(options.text_columns, names, "text_columns")
         values = {each: self._present(each, options.null_values) for each in names}
-        inference = Inference(self.session, relation, values, self.request.may_guess, " *")
+        inference = Inference(self.session, relation, values, self.guessing, " *")
         likely = inference.likely({each: self._spellings(each) for each in names}, spelt.GAPS)
         if any(some[:1] == [spelt.COMMA] for some in likely.values()):
             self.commas_likely = True

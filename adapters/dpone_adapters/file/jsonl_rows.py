@@ -30,16 +30,20 @@ _SPELLINGS: dict[str, Sequence[Spelling]] = {
 }
 
 
-def jsonl_select(files: Sequence[DataFile], request: Read, session: DuckDbSession) -> str:
+def jsonl_select(
+    files: Sequence[DataFile], request: Read, session: DuckDbSession, guessing: bool
+) -> str:
     try:
-        return _select(files, request, session)
+        return _select(files, request, session, guessing)
     except DponeError as error:
         if error.code is session.failure:
             _require_sound(files)
         raise
 
 
-def _select(files: Sequence[DataFile], request: Read, session: DuckDbSession) -> str:
+def _select(
+    files: Sequence[DataFile], request: Read, session: DuckDbSession, guessing: bool
+) -> str:
     options, name, text = request.source.options, session.name, session.text
     assert isinstance(options, FileOptions)
     paths = listed([file.path for file in files], session)
@@ -63,7 +67,7 @@ def _select(files: Sequence[DataFile], request: Read, session: DuckDbSession) ->
         f"(FROM read_json({paths}, format = 'newline_delimited', records = true, "
         f"columns = {{{columns}}}, hive_partitioning = false){limit})"
     )
-    inference = Inference(session, relation, {key: name(key) for key in plain}, request.may_guess)
+    inference = Inference(session, relation, {key: name(key) for key in plain}, guessing)
     # A declared string stays one, though it may look like a date.
     strings = {k for k in plain if scalars[k] == "VARCHAR" and request.stated(k) == TEXT}
     spellings = {

@@ -18,7 +18,7 @@ from dpone_adapters.file.jsonl_rows import jsonl_select
 from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql.reads import aliased
 from dpone_ports.endpoint import Endpoint
-from dpone_ports.source import Read, Rows, WrongGuessError
+from dpone_ports.source import Read, RestartError, Rows
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
@@ -31,6 +31,7 @@ FORMATS = {
 class FileSource:
     endpoint: Endpoint[FileConnection]
     workbench: Callable[[LoadCode], AbstractContextManager[DuckDbSession]] = in_memory
+    _misjudged: set[tuple[DataFile, ...]] = attrs.field(factory=set, init=False)
 
     @contextmanager
     def read(self, request: Read) -> Iterator[Rows]:
@@ -41,8 +42,10 @@ class FileSource:
         format_ = options.format or _format(files)
         # A row that is filtered out would go untested.
         whole = request.since is None and request.limit is None and not options.custom_predicate
-        guessing = request.may_guess and whole and format_ != "parquet"
-        request = attrs.evolve(request, may_guess=guessing)
+        # Where rows must be sent to the sink, to begin again would cost more than a scan.
+        cheap = request.may_restart and request.sink_engine == DuckDbSession.dialect
+        guessing = cheap and whole and format_ != "parquet" and tuple(files) not in self._misjudged
+        self._misjudged.discard(tuple(files))
         with (
             unchanging(files),
             scratch_folder() as scratch,
@@ -51,9 +54,9 @@ class FileSource:
             with translated(session.failure):
                 match format_:
                     case "csv":
-                        select = csv_select(files, request, session, Path(scratch))
+                        select = csv_select(files, request, session, Path(scratch), guessing)
                     case "jsonl":
-                        select = jsonl_select(files, request, session)
+                        select = jsonl_select(files, request, session, guessing)
                     case _:
                         select = _parquet_select(files, session)
             try:
@@ -61,7 +64,8 @@ class FileSource:
                 yield rows_of(session, origin, request, anywhere=True)
             except DponeError:
                 if guessing:  # Whatever failed, the right types may cure it or name its line.
-                    raise WrongGuessError from None
+                    self._misjudged.add(tuple(files))
+                    raise RestartError from None
                 raise
 
 

@@ -33,7 +33,6 @@ class SqlTarget(ABC, Generic[S]):
     """The rows of a load are in `staging`, whose `columns` are as the engine stores them."""
 
     case_sensitive: ClassVar[bool] = True
-    reads_files: ClassVar[bool] = False
     flavour: ClassVar[Callable[..., Any]]
     """Makes the engine's `Flavour` from a session. Only a load with a contract asks for it."""
 
@@ -123,7 +122,7 @@ class SqlTarget(ABC, Generic[S]):
         has_rows = bool(columns and self.session.rows(first))
         bookmark = self.bookmark() if columns else None
         self.before = TargetState(
-            columns, has_rows, bookmark, self.case_sensitive, self.reads_files
+            columns, has_rows, bookmark, self.case_sensitive, self.session.dialect
         )
         return self.before
 

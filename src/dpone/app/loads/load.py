@@ -26,7 +26,7 @@ from dpone_ports.arrow import columns_of
 from dpone_ports.clock import Clock
 from dpone_ports.progress import Progress
 from dpone_ports.sink import Sink, Target
-from dpone_ports.source import Read, Source, WrongGuessError
+from dpone_ports.source import Read, RestartError, Source
 
 if TYPE_CHECKING:
     from dpone.app.quality.gatekeeper import Gatekeeper
@@ -46,17 +46,16 @@ class LoadPorts:
 def load(job: Job, ports: LoadPorts, *, name: str = "", retries: int) -> LoadResult:
     """Load one process. A transient fault starts it again, which can never double a row."""
     assert ports.gatekeeper or not job.process.quality, "a `quality` block needs its gatekeeper"
-    began, result, attempt, guessing = ports.clock.now(), None, 0, True
+    began, result, attempt = ports.clock.now(), None, 0
     ports.progress.started(name or job.process.name)
     try:
         while result is None:
             try:
                 with ports.sink.open(job.process.sink) as target:
-                    done = _into(target, job, ports, guessing=guessing)
+                    done = _into(target, job, ports)
                 result = attrs.evolve(done, seconds=(ports.clock.now() - began).total_seconds())
-            except WrongGuessError:
-                assert guessing, "a source guessed without `may_guess`"
-                guessing = False
+            except RestartError as restart:
+                ports.clock.sleep(restart.pause)
             except DponeError as error:
                 if error.code is not ConnectionCode.UNAVAILABLE or attempt >= retries:
                     raise
@@ -68,15 +67,15 @@ def load(job: Job, ports: LoadPorts, *, name: str = "", retries: int) -> LoadRes
         ports.progress.ended(result)
 
 
-def _into(target: Target, job: Job, ports: LoadPorts, *, guessing: bool) -> LoadResult:
+def _into(target: Target, job: Job, ports: LoadPorts) -> LoadResult:
     process, state, now = job.process, target.state(), ports.clock.now()
     if already_published(job, state):
         return LoadResult(process.name, str(process.sink.table), "append")
     plan = plan_load(job, state)
     expected = {} if plan.rebuild else {column.name: column.type for column in state.columns}
     declared = ports.gatekeeper.terms.dataset.types if ports.gatekeeper else {}
-    may_guess = guessing and state.reads_files  # Elsewhere, to begin again would cost too much.
-    request = Read(process.source, plan.since, job.limit, expected, declared, may_guess)
+    request = Read(process.source, plan.since, job.limit, expected, declared)
+    request = attrs.evolve(request, sink_engine=state.engine, may_restart=True)
     with ports.source.read(request) as given:
         rows = as_requested(given, request)
         if set(rows.key) <= expected.keys():

@@ -55,6 +55,8 @@ class Column:
 
 
 TEXT = DataType("text")
+# Names the file that a staged row came from. It is never published.
+ORIGIN = "_dpone_origin"
 
 
 def folded(name: str) -> str:

@@ -23,11 +23,13 @@ class Activity:
     """Other transactions in the source just before it was read, by the source's own clock.
 
     `oldest_writer` is the start of the oldest that had written to a table that is read.
+    `undated` has an id for each open transaction whose start the source's role may not see.
     """
 
     now: datetime
     oldest_open: datetime | None = None
     oldest_writer: datetime | None = None
+    undated: frozenset[str] = frozenset()
 
 
 @attrs.frozen
@@ -35,13 +37,14 @@ class Cursor:
     """`high` is the highest value loaded. No open transaction can add a row below `settled`.
 
     While writers are open, `pending` is what `settled` becomes once all that had begun by
-    `pending_since` have ended.
+    `pending_since` have ended, and so have those with an id in `awaited`.
     """
 
     high: Value
     settled: Value | None
     pending: Value | None = None
     pending_since: datetime | None = None
+    awaited: frozenset[str] = frozenset()
 
 
 def require_fit(column: Column, options: SourceOptions) -> None:
@@ -98,14 +101,15 @@ def advanced(old: Cursor | None, high: Value | None, activity: Activity | None) 
     if activity and activity.oldest_open:
         # A transaction that has not written yet may still stamp a row with the time it began.
         safe = _before(high, activity.now - activity.oldest_open)
-    if not activity or not activity.oldest_writer:
+    if not activity or not (activity.oldest_writer or activity.undated):
         return Cursor(high, _later(settled, safe))
     # What an open writer has stamped cannot be seen, so the cursor waits for it to end.
     if old and old.pending_since:
-        if activity.oldest_writer <= old.pending_since:
+        writer = activity.oldest_writer
+        if (writer and writer <= old.pending_since) or old.awaited & activity.undated:
             return attrs.evolve(old, high=high)
         settled = _later(settled, old.pending)
-    return Cursor(high, settled, safe, activity.now)
+    return Cursor(high, settled, safe, activity.now, activity.undated)
 
 
 def span(distance: timedelta | int) -> str:

@@ -59,14 +59,14 @@ class Job:
 class TargetState:
     """A table that does not exist has no columns. `bookmark` is as it was given to `publish`.
 
-    An engine that `reads_files` takes a file source's rows without their passing through Python.
+    `engine` is the SQL dialect of the engine that stages the rows.
     """
 
     columns: tuple[Column, ...] = ()
     has_rows: bool = False
     bookmark: str | None = None
     case_sensitive: bool = True
-    reads_files: bool = False
+    engine: str | None = None
 
 
 @attrs.frozen
