@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice, tee
 from pathlib import Path
+from typing import TextIO
 
 import attrs
 
@@ -47,6 +48,11 @@ def _only_delimiter(line: str) -> str | None:
     marks = [mark for mark in DELIMITERS if mark in line]
     plain = len(marks) == 1 and '"' not in line and filled(line.split(marks[0]))
     return marks[0] if plain else None
+
+
+def _create(path: Path) -> TextIO:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.open("w", encoding="utf-8", newline="")
 
 
 @attrs.frozen
@@ -101,7 +107,7 @@ class CsvFile:
         """Itself or else `copy`, with nothing but the encoding changed."""
         if self.is_utf8:
             return self.file.path
-        with copy.open("w", encoding="utf-8", newline="") as out:
+        with _create(copy) as out:
             out.writelines(self._lines())
         return copy
 
@@ -112,7 +118,7 @@ class CsvFile:
         pending: list[str] = []
         wanted = islice(self._lines(), layout.skip, last)
         lines = (pending.append(line) or line for line in wanted)  # type: ignore[func-returns-value]
-        with copy.open("w", encoding="utf-8", newline="") as out:
+        with _create(copy) as out:
             for number, fields in enumerate(csv.reader(lines, delimiter=layout.delimiter)):
                 is_row = filled(fields) or (fields == [""] and len(layout.names) == 1)
                 if is_row and not (number and layout.is_header(fields)):

@@ -1,18 +1,20 @@
 """CSV files as a typed SELECT."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
 import attrs
 
 from dpone.domain.errors import DponeError
+from dpone.domain.loads.columns import ORIGIN
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
+from dpone_adapters.file.columns import FileQuery, KnownColumns, unite_names
 from dpone_adapters.file.csv_layout import TOTALS, CsvFile, Layout
 from dpone_adapters.file.csv_types import Typing
-from dpone_adapters.file.files import LONGEST_ROW, DataFile, listed
+from dpone_adapters.file.files import LONGEST_ROW, DataFile, listed, path_inside
 from dpone_ports.source import Read
 
 _UNNAMED = "_dpone_unnamed_"
@@ -22,14 +24,21 @@ _AROUND = _SPACES + '"\ufeff'
 
 
 def csv_select(
-    files: Sequence[DataFile], request: Read, session: DuckDbSession, scratch: Path, guessing: bool
-) -> str:
+    files: Sequence[DataFile],
+    request: Read,
+    known: KnownColumns,
+    session: DuckDbSession,
+    scratch: Path,
+    guessing: bool,
+) -> FileQuery:
     options = request.source.options
     assert isinstance(options, FileOptions)
     layouts = {file: file.layout() for file in (CsvFile(each, options) for each in files)}
-    typing = Typing(layouts, options, request, session, guessing)
-    reader = _Reader(layouts, options, request, session)
-    copies = {file: scratch / f"{index}.csv" for index, file in enumerate(layouts)}
+    headers = ((each.file, filter(None, layout.names)) for each, layout in layouts.items())
+    columns = unite_names(headers, request, known)
+    typing = Typing(layouts, columns, known, options, request, session, guessing)
+    reader = _Reader(layouts, columns, options, request, session)
+    copies = {each: scratch / each.file.inside for each in layouts}
     if not options.skip_footer:
         try:
             plain = {file: file.in_utf8(copy) for file, copy in copies.items()}
@@ -47,14 +56,15 @@ def csv_select(
 @attrs.frozen
 class _Reader:
     layouts: dict[CsvFile, Layout]
+    columns: Mapping[str, str]
     options: FileOptions
     request: Read
     session: DuckDbSession
 
     def text(self, paths: dict[CsvFile, Path], *, rewritten: bool) -> str:
-        groups = defaultdict(list)
-        for file, path in paths.items():
-            groups[self.layouts[file]].append(path)
+        groups: defaultdict[Layout, dict[DataFile, Path]] = defaultdict(dict)
+        for each, path in paths.items():
+            groups[self.layouts[each]][each.file] = path
         union = " UNION ALL BY NAME ".join(
             self._scan(layout, some, rewritten) for layout, some in groups.items()
         )
@@ -62,19 +72,25 @@ class _Reader:
         limit = None if self.options.custom_predicate else self.request.limit
         return f"({union})" if limit is None else f"(SELECT * FROM ({union}) LIMIT {limit})"
 
-    def _scan(self, layout: Layout, paths: list[Path], rewritten: bool) -> str:
+    def _scan(self, layout: Layout, paths: dict[DataFile, Path], rewritten: bool) -> str:
         name, text = self.session.name, self.session.text
         names = [each or f"{_UNNAMED}{index}" for index, each in enumerate(layout.names)]
         columns = ", ".join(f"{text(each)}: 'VARCHAR'" for each in names)
         nulls = ", ".join(map(text, ("", *self.options.null_values)))
         skip, condition = (0, "true") if rewritten else (layout.skip, self._is_row(layout, names))
+        values = [f"{name(each)} AS {name(self.columns[each])}" for each in layout.names if each]
+        file, path = next(iter(paths.items()))
+        more = "" if path == file.path else ", compression = 'none'"  # A copy keeps its name.
+        if self.request.incremental:
+            values.append(f"{path_inside(path, file)} AS {ORIGIN}")
+            more += f", filename = '{ORIGIN}'"
         return (
-            f"SELECT {', '.join(name(each) for each in layout.names if each)} "
-            f"FROM read_csv({listed(paths, self.session)}, auto_detect = false, header = true, "
+            f"SELECT {', '.join(values)} FROM read_csv({listed([*paths.values()], self.session)}, "
+            "auto_detect = false, header = true, "
             f"delim = {text(layout.delimiter)}, quote = '\"', escape = '\"', skip = {skip}, "
             f"columns = {{{columns}}}, nullstr = [{nulls}], allow_quoted_nulls = false, "
             f"max_line_size = {LONGEST_ROW}, buffer_size = {2 * LONGEST_ROW}, "
-            f"hive_partitioning = false) WHERE {condition}"
+            f"hive_partitioning = false{more}) WHERE {condition}"
         )
 
     def _is_row(self, layout: Layout, names: Sequence[str]) -> str:

@@ -1,16 +1,23 @@
 """Gives the columns of CSV files their types, and refuses what could be read in two ways."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import TEXT, require_columns
+from dpone.domain.loads.columns import ORIGIN, TEXT
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
 from dpone_adapters.file import spellings as spelt
+from dpone_adapters.file.columns import (
+    FileQuery,
+    KnownColumns,
+    Notation,
+    is_left_out,
+    require_text_columns,
+)
 from dpone_adapters.file.csv_layout import CsvFile, Layout
 from dpone_adapters.file.inference import Fit, Inference, nothing_of, preferring
 from dpone_adapters.file.spellings import Spelling
@@ -20,6 +27,20 @@ _MIXED = (spelt.MIXED_NUMBERS, spelt.MIXED_DATES)
 _DATES = "List each spelling under `date_format`"
 _NUMBER = "Set `decimal_separator` to `.` or `,`"
 _DATE = "Set `date_format`, such as `'%d/%m/%Y'` or `'%m/%d/%y %H:%M'`"
+_POINTS = (spelt.DECIMAL, spelt.FLOAT, spelt.GROUPED)
+_COMMAS = (spelt.COMMA, spelt.COMMA_FLOAT)
+_NOTATIONS: dict[Spelling, Notation] = {
+    **dict.fromkeys(spelt.DAY_FIRST, "day_first"),
+    **dict.fromkeys(spelt.MONTH_FIRST, "month_first"),
+    **dict.fromkeys(_POINTS, "decimal_point"),
+    **dict.fromkeys(_COMMAS, "decimal_comma"),
+}
+_RULED_OUT: dict[Notation | None, Sequence[Spelling]] = {
+    "day_first": spelt.MONTH_FIRST,
+    "month_first": spelt.DAY_FIRST,
+    "decimal_point": _COMMAS,
+    "decimal_comma": _POINTS,
+}
 
 
 @attrs.frozen
@@ -29,9 +50,22 @@ class _Cell:
     value: str
 
 
+def _shows_notation(fit: Fit, first_values: set[str]) -> bool:
+    """Whole numbers fit either decimal mark."""
+    if fit.spelling not in _NOTATIONS:
+        return False
+    if fit.spelling.kind == "float":
+        return any("." in value or "," in value for value in first_values)
+    return fit.spelling.kind != "decimal" or fit.scale > 0
+
+
 @attrs.define
 class Typing:
+    """`columns` has the column for each name in a header."""
+
     layouts: dict[CsvFile, Layout]
+    columns: Mapping[str, str]
+    known: KnownColumns
     options: FileOptions
     request: Read
     session: DuckDbSession
@@ -39,23 +73,28 @@ class Typing:
     # Beside a column of `0,5`, one of `1.234` may be thousands.
     commas_likely: bool = False
 
-    def select(self, relation: str) -> str:
+    def select(self, relation: str) -> FileQuery:
         """`relation` is the files' rows as text."""
         options, name = self.options, self.session.name
-        spelling = {n.casefold(): n for each in reversed(self.layouts.values()) for n in each.names}
-        order = (n.casefold() for each in self.layouts.values() for n in each.names if n)
-        names = [spelling[folded] for folded in dict.fromkeys(order)]
-        require_columns(options.text_columns, names, "text_columns")
+        names = list(dict.fromkeys(self.columns.values()))
+        require_text_columns(names, options, self.known)
         values = {each: self._present(each, options.null_values) for each in names}
         inference = Inference(self.session, relation, values, self.guessing, " *")
         likely = inference.likely({each: self._spellings(each) for each in names}, spelt.GAPS)
-        if any(some[:1] == [spelt.COMMA] for some in likely.values()):
+        commas_before = "decimal_comma" in self.known.notations.values()
+        if commas_before or any(some[:1] == [spelt.COMMA] for some in likely.values()):
             self.commas_likely = True
         fits = inference.best(likely, self._rivals)
         if unfit := {n: some for n, some in likely.items() if some and fits[n] == []}:
             self._require_no_gaps(inference, unfit)
-        columns = (f"{self._value(n, inference, fits[n])} AS {name(n)}" for n in names)
-        return f"SELECT {', '.join(columns)} FROM {relation}"
+        columns = [f"{self._value(n, inference, fits[n])} AS {name(n)}" for n in names]
+        columns += [ORIGIN] if self.request.incremental else []
+        notations = {
+            column: _NOTATIONS[some[0].spelling]
+            for column, some in fits.items()
+            if some and _shows_notation(some[0], inference.head[column])
+        }
+        return FileQuery(f"SELECT {', '.join(columns)} FROM {relation}", notations)
 
     def _present(self, column: str, absent: Sequence[str]) -> str:
         """Nothing, spaces or a word for NULL in quotes are text, but they are no number."""
@@ -81,19 +120,21 @@ class Typing:
 
     def _spellings(self, column: str) -> list[Spelling]:
         options = self.options
-        left_out = column in options.exclude_columns or column not in (options.columns or [column])
         is_text = column in options.text_columns or self.request.stated(column) == TEXT
-        if is_text or (left_out and not options.custom_predicate):
+        if is_text or (is_left_out(column, options) and not options.custom_predicate):
             return []
-        points = (spelt.DECIMAL, spelt.FLOAT, spelt.GROUPED)
-        commas = (spelt.COMMA, spelt.COMMA_FLOAT)
-        numbers = {None: (*points, *commas), ".": points, ",": commas}
+        numbers = {None: (*_POINTS, *_COMMAS), ".": _POINTS, ",": _COMMAS}
         spellings = (
             *spelt.declared(options.date_format, self.session),
             *(spelt.BOOLEAN, spelt.INTEGER, *numbers[options.decimal_separator]),
             *(*spelt.ISO, spelt.SPACED_ZONE, *spelt.DATES, *_MIXED),
         )
-        preferred = preferring(spellings, self.request.expected.get(column))
+        # The files of earlier loads count as much as they would if they were read again.
+        ruled_out = set(_RULED_OUT.get(self.known.notations.get(column), ()))
+        if options.decimal_separator:
+            ruled_out -= {*_POINTS, *_COMMAS}
+        allowed = [each for each in spellings if each not in ruled_out]
+        preferred = preferring(allowed, self.request.expected.get(column))
         return sorted(preferred, key=_MIXED.__contains__)
 
     def _rivals(self, likely: Sequence[Spelling]) -> list[Spelling]:
@@ -109,7 +150,10 @@ class Typing:
         expected, as_it_is = self.request.expected.get(column), self.session.name(column)
         if fits is None:
             stated = self.request.stated(column)
-            return nothing_of(stated) if stated and stated.kind != "text" else as_it_is
+            if stated:
+                return as_it_is if stated.kind == "text" else nothing_of(stated)
+            is_untyped = column in inference.all_null and column not in self.options.text_columns
+            return nothing_of(None) if is_untyped else as_it_is
         if not fits:
             self._refuse_stray(column, inference)
             self._refuse_unread_dates(column, inference)
@@ -142,7 +186,8 @@ class Typing:
             raise self._ambiguous(column, "dates with the day or the month first", _DATE)
         if best is spelt.MIXED_NUMBERS:
             what = "numbers with another decimal mark, or with their sign in another place"
-            raise self._ambiguous(column, what, "Write them all in one way", r"[,(]|-$")
+            odd = "." if self.known.notations.get(column) == "decimal_comma" else ","
+            raise self._ambiguous(column, what, "Write them all in one way", f"[{odd}(]|-$")
         if best.kind in ("decimal", "float") and not self.options.decimal_separator:
             commas = any(layout.delimiter == "," for layout in self.layouts.values())
             semicolons = any(layout.delimiter == ";" for layout in self.layouts.values())
@@ -197,9 +242,9 @@ class Typing:
 
     def _line(self, column: str, pattern: str) -> _Cell | None:
         for file, layout in self.layouts.items():
-            names = [name.casefold() for name in layout.names]
-            if column.casefold() in names:
-                index = names.index(column.casefold())
+            names = [self.columns.get(name) for name in layout.names]
+            if column in names:
+                index = names.index(column)
                 for line, fields in file.records(layout):
                     if re.search(pattern, fields[index]):
                         return _Cell(file, line, fields[index])

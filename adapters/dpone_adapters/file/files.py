@@ -4,11 +4,14 @@ import glob
 import gzip
 import os
 import posixpath
+import stat
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import attrs
 
@@ -16,11 +19,25 @@ from dpone.domain import wording
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.loads.codes import LoadCode
+from dpone.domain.loads.columns import ORIGIN
 from dpone_adapters.file import FileConnection
 from dpone_adapters.sql.session import Session
 from dpone_ports.endpoint import Endpoint
 
 LONGEST_ROW = 16 << 20
+_QUARANTINE = "__quarantine.parquet"
+
+
+class Stamp(NamedTuple):
+    """What any write to a file changes, even one that restores its time of modification."""
+
+    size: int
+    modified_ns: int
+    changed_ns: int
+    inode: int
+
+    def __str__(self) -> str:
+        return ":".join(map(str, self))
 
 
 @attrs.frozen
@@ -30,6 +47,7 @@ class DataFile:
     path: Path
     shown: str
     inside: str
+    stamp: Stamp
 
     @property
     def extension(self) -> str:
@@ -50,7 +68,11 @@ class DataFile:
                         )
                     yield line
         except (OSError, EOFError, zlib.error) as error:
-            raise self.invalid(f"It cannot be read: {error}.", fix="Replace it.") from None
+            raise self.unreadable(error) from None
+
+    def unreadable(self, error: Exception) -> DponeError:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        return self.invalid(f"It cannot be read: {cause}.", fix="Replace it.")
 
     def undecodable(self, encoding: str, line: int) -> DponeError:
         return self.invalid(
@@ -76,54 +98,86 @@ def relative(table: Table) -> str:
 
 
 def matching(endpoint: Endpoint[FileConnection], table: Table) -> list[DataFile]:
-    folder, pattern = endpoint.root / endpoint.settings.path, relative(table)
+    folder, pattern = (endpoint.root / endpoint.settings.path).absolute(), relative(table)
     if not posixpath.splitext(pattern)[1] and os.path.isfile(folder / f"{pattern}.parquet"):
         pattern += ".parquet"  # As the sink names it.
     exact = os.path.isfile(folder / pattern)
-    names = [pattern] if exact else sorted(glob.glob(pattern, root_dir=folder, recursive=True))
+    found = [pattern] if exact else sorted(glob.glob(pattern, root_dir=folder, recursive=True))
+    names = [name for name in found if exact or not _is_hidden(name, pattern)]
     files = [
-        DataFile(folder / name, posixpath.normpath(f"{endpoint.settings.path}/{name}"), name)
+        DataFile(path, posixpath.normpath(f"{endpoint.settings.path}/{name}"), name, stamp)
         for name in dict.fromkeys(names)
-        if os.path.isfile(folder / name)
+        if (stamp := _stamp(path := folder / name))
     ]
     if not files:
+        hidden = [name for name in found if os.path.isfile(folder / name)]
         near = wording.nearest(pattern, os.listdir(folder)) if os.path.isdir(folder) else None
+        fix = f"Did you mean `{near}`?" if near else "Correct the name, or put the file there."
         raise LoadCode.SOURCE_FAILED.error(
             f"No file in {endpoint.settings.path} matches {wording.shown(pattern)}.",
-            fix=f"Did you mean `{near}`?" if near else "Correct the name, or put the file there.",
+            fix=f"A wildcard skips {wording.shown(hidden[0])}; to read it, write its name in full."
+            if hidden
+            else fix,
             absent=True,
         )
     return files
 
 
+def _is_hidden(name: str, pattern: str) -> bool:
+    """Whether a wildcard reached a writer's own file, such as Spark's `_temporary/` or `_SUCCESS`.
+
+    `glob` has already skipped the names that start with a dot.
+    """
+    *folders, last = name.split("/")
+    written = pattern.split("/")
+    if last != written[-1] and (last.startswith("_dpone_") or last.endswith(_QUARANTINE)):
+        return True
+    # As in Spark, a folder such as `_year=2026` is a partition.
+    parts = (*(folder for folder in folders if "=" not in folder), last)
+    return any(
+        not any(each.startswith("_") and fnmatchcase(part, each) for each in written)
+        for part in parts
+        if part.startswith("_")
+    )
+
+
 @contextmanager
 def unchanging(files: Sequence[DataFile]) -> Iterator[None]:
     """Types may be proved in one scan and rows read in another, which must see the same bytes."""
-    before = list(map(_stamp, files))
     try:
         yield
     except Exception:
-        _require_same(files, before)  # A change is the likelier cause.
+        require_unchanged(files)  # A change is the likelier cause.
         raise
-    _require_same(files, before)
+    require_unchanged(files)
 
 
-def _require_same(files: Sequence[DataFile], stamps: Sequence[object]) -> None:
-    for file, stamp in zip(files, stamps, strict=True):
-        if _stamp(file) != stamp:
+def require_unchanged(files: Iterable[DataFile]) -> None:
+    for file in files:
+        if _stamp(file.path) != file.stamp:
             raise file.invalid(
                 "This file changed while it was read, so nothing was published.",
                 fix="Load it again once it is complete. Write files elsewhere, then move them in.",
             )
 
 
-def _stamp(file: DataFile) -> tuple[int, int, int] | None:
+def _stamp(path: Path) -> Stamp | None:
+    """None if there is no regular file."""
     with suppress(OSError):
-        status = file.path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns
+        status = path.stat()
+        if stat.S_ISREG(status.st_mode):
+            return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
     return None
 
 
 def listed(paths: list[Path], session: Session) -> str:
     """A SQL list of exactly these files: DuckDB reads each name as a pattern."""
     return f"[{', '.join(session.text(glob.escape(str(path))) for path in paths)}]"
+
+
+def path_inside(path: Path, file: DataFile) -> str:
+    """SQL for the `inside` of each row's file, in a reader with `filename = ORIGIN`.
+
+    `path` is where `file` is read from. The reader's other files are under the same folder.
+    """
+    return f"substr({ORIGIN}, {len(str(path)) - len(file.inside) + 1})"

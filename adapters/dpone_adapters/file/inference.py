@@ -52,7 +52,9 @@ def preferring(spellings: Sequence[Spelling], expected: DataType | None) -> list
 
 def nothing_of(expected: DataType | None) -> str:
     """The SQL for a column that has no value at all."""
-    return f"CAST(NULL AS {(expected and types.spelt(expected)) or 'VARCHAR'})"
+    if expected is None or expected.kind == "null":
+        return "NULL"
+    return f"CAST(NULL AS {types.spelt(expected) or 'VARCHAR'})"
 
 
 def _misfit(value: str, holds: str) -> str:
@@ -68,7 +70,8 @@ class Inference:
     its values instead. That fails, or gives just what the scan would have.
 
     A scan keeps `witnesses`: a value of each column, and one that each failed spelling does not
-    read. They spare later scans nearly every spelling that the first rows did not rule out.
+    read. They spare later scans nearly every spelling that the first rows did not rule out. It also
+    notes the columns that are `all_null` in `relation`: blank text is no value, but is not NULL.
     """
 
     session: DuckDbSession
@@ -77,6 +80,7 @@ class Inference:
     guessing: bool = False
     padding: str = ""
     witnesses: defaultdict[str, set[str]] = attrs.field(factory=lambda: defaultdict(set))
+    all_null: set[str] = attrs.field(factory=set)
 
     @cached_property
     def head(self) -> dict[str, set[str]]:
@@ -152,6 +156,9 @@ class Inference:
         aliases = {name: f"_dpone_{index}" for index, name in enumerate(left)}
         values = ", ".join(f"{self.values[name]} AS {alias}" for name, alias in aliases.items())
         measures = [f"any_value({alias})" for alias in aliases.values()]
+        empty = [name for name in left if not self.head[name]]
+        values += "".join(f", {self.session.name(n)} AS {aliases[n]}_text" for n in empty)
+        measures += (f"count({aliases[name]}_text)" for name in empty)
         trials = [(name, each) for name, some in left.items() for each in some]
         for name, each in trials:
             measures += self._measures(aliases[name], each)
@@ -165,6 +172,7 @@ class Inference:
                 found[name] = None
             else:
                 known[name].add(value)
+        self.all_null.update(name for name in empty if not next(results))
         for name, each in trials:
             misfit = next(results)
             digits = (next(results), next(results)) if each.kind == "decimal" else ()

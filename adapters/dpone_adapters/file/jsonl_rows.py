@@ -8,11 +8,12 @@ from decimal import Decimal
 
 from dpone.domain import wording
 from dpone.domain.errors import DponeError
-from dpone.domain.loads.columns import TEXT, DataType, require_columns
+from dpone.domain.loads.columns import ORIGIN, TEXT, DataType
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
 from dpone_adapters.file import spellings as spelt
-from dpone_adapters.file.files import DataFile, listed
+from dpone_adapters.file.columns import FileQuery, KnownColumns, require_text_columns, unite_names
+from dpone_adapters.file.files import DataFile, listed, path_inside
 from dpone_adapters.file.inference import Inference, nothing_of, preferring
 from dpone_adapters.file.jsonl_likeness import likeness
 from dpone_adapters.file.spellings import Spelling
@@ -31,10 +32,14 @@ _SPELLINGS: dict[str, Sequence[Spelling]] = {
 
 
 def jsonl_select(
-    files: Sequence[DataFile], request: Read, session: DuckDbSession, guessing: bool
-) -> str:
+    files: Sequence[DataFile],
+    request: Read,
+    known: KnownColumns,
+    session: DuckDbSession,
+    guessing: bool,
+) -> FileQuery:
     try:
-        return _select(files, request, session, guessing)
+        return FileQuery(_select(files, request, known, session, guessing))
     except DponeError as error:
         if error.code is session.failure:
             _require_sound(files)
@@ -42,30 +47,43 @@ def jsonl_select(
 
 
 def _select(
-    files: Sequence[DataFile], request: Read, session: DuckDbSession, guessing: bool
+    files: Sequence[DataFile],
+    request: Read,
+    known: KnownColumns,
+    session: DuckDbSession,
+    guessing: bool,
 ) -> str:
     options, name, text = request.source.options, session.name, session.text
     assert isinstance(options, FileOptions)
     paths = listed([file.path for file in files], session)
     limit = "" if request.limit is None or options.custom_predicate else f" LIMIT {request.limit}"
-    shapes = _shapes(
-        files, f"(FROM read_ndjson_objects({paths}, hive_partitioning = false){limit})", session
-    )
-    if not shapes:  # There is no row to name the columns.
-        if not request.expected:
+    reader_options, origin = "hive_partitioning = false", []
+    objects = f"(FROM read_ndjson_objects({paths}, {reader_options}){limit})"
+    if request.incremental:
+        reader_options += f", filename = '{ORIGIN}'"
+        origin = [f"{path_inside(files[0].path, files[0])} AS {ORIGIN}"]
+    by_key = _shapes(files, objects, session)
+    if not by_key:  # There is no row, or only `{}`, to name the columns.
+        if not request.expected and not known.unread:
             raise files[0].invalid("It has no rows, so its columns are unknown.", fix="Add a row.")
-        empty = (f"{nothing_of(type_)} AS {name(key)}" for key, type_ in request.expected.items())
-        return f"SELECT {', '.join(empty)} LIMIT 0"
-    require_columns(options.text_columns, list(shapes), "text_columns")
+        expected = {} if known.unread else request.expected
+        empty = [f"{nothing_of(type_)} AS {name(key)}" for key, type_ in expected.items()]
+        lines = f"read_ndjson_objects({paths}, {reader_options})"
+        return f"SELECT {', '.join(empty + origin)} FROM {lines}"
+    names = unite_names([(files[0], by_key)], request, known)
+    shapes = {names[key]: shape for key, shape in by_key.items()}
+    require_text_columns(shapes, options, known)
     scalars = {
         k: shape for k, shape in shapes.items() if isinstance(shape, str) and shape in _SPELLINGS
     }
     wanted_json = {key for key, type_ in request.expected.items() if type_.kind == "json"}
     plain = [key for key in scalars if key not in wanted_json]
-    columns = ", ".join(f"{text(key)}: '{'VARCHAR' if key in plain else 'JSON'}'" for key in shapes)
+    columns = (f"{text(key)}: '{'VARCHAR' if names[key] in plain else 'JSON'}'" for key in by_key)
+    renamed = [f"{name(key)} AS {name(column)}" for key, column in names.items()]
     relation = (
-        f"(FROM read_json({paths}, format = 'newline_delimited', records = true, "
-        f"columns = {{{columns}}}, hive_partitioning = false){limit})"
+        f"(SELECT {', '.join(renamed + origin)} FROM read_json({paths}, records = true, "
+        f"format = 'newline_delimited', columns = {{{', '.join(columns)}}}, "
+        f"{reader_options}){limit})"
     )
     inference = Inference(session, relation, {key: name(key) for key in plain}, guessing)
     # A declared string stays one, though it may look like a date.
@@ -81,7 +99,8 @@ def _select(
             values[key] = nothing_of(request.stated(key))
         elif fits:
             values[key] = inference.read(key, fits[0], request.expected.get(key))
-    return f"SELECT {', '.join(f'{v} AS {name(key)}' for key, v in values.items())} FROM {relation}"
+    typed = [f"{value} AS {name(key)}" for key, value in values.items()]
+    return f"SELECT {', '.join(typed + [ORIGIN] * request.incremental)} FROM {relation}"
 
 
 def _spellings(shape: str, expected: DataType | None) -> list[Spelling]:

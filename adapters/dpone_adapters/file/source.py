@@ -12,9 +12,13 @@ from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.duckdb.session import DuckDbSession, in_memory, translated
 from dpone_adapters.duckdb.source import rows_of
 from dpone_adapters.file import FileConnection, FileOptions
+from dpone_adapters.file.columns import KnownColumns
 from dpone_adapters.file.csv_rows import csv_select
-from dpone_adapters.file.files import DataFile, listed, matching, unchanging
+from dpone_adapters.file.files import DataFile, matching, unchanging
+from dpone_adapters.file.incremental import NO_FILES, new_rows
 from dpone_adapters.file.jsonl_rows import jsonl_select
+from dpone_adapters.file.ledger import Ledger
+from dpone_adapters.file.parquet_rows import parquet_select
 from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql.reads import aliased
 from dpone_ports.endpoint import Endpoint
@@ -40,6 +44,11 @@ class FileSource:
         assert isinstance(options, FileOptions)
         files = matching(self.endpoint, table)
         format_ = options.format or _format(files)
+        delivery, known = None, KnownColumns()
+        if request.incremental:
+            text = request.checkpoint
+            delivery = (Ledger() if text is None else Ledger.from_text(text)).compare(files)
+            files, known = list(delivery.new), delivery.known_columns()
         # A row that is filtered out would go untested.
         whole = request.since is None and request.limit is None and not options.custom_predicate
         # Where rows must be sent to the sink, to begin again would cost more than a scan.
@@ -53,17 +62,23 @@ class FileSource:
         ):
             with translated(session.failure):
                 match format_:
+                    case _ if not files:
+                        query = NO_FILES
                     case "csv":
-                        select = csv_select(files, request, session, Path(scratch), guessing)
+                        query = csv_select(files, request, known, session, Path(scratch), guessing)
                     case "jsonl":
-                        select = jsonl_select(files, request, session, guessing)
+                        query = jsonl_select(files, request, known, session, guessing)
                     case _:
-                        select = _parquet_select(files, session)
+                        query = parquet_select(files, request, known, session)
             try:
-                origin = aliased(exp.Var(this=select), "source")
-                yield rows_of(session, origin, request, anywhere=True)
+                if delivery:
+                    yield new_rows(delivery, query, request, session)
+                else:
+                    origin = aliased(exp.Var(this=query.sql), "source")
+                    yield rows_of(session, origin, request, anywhere=True)
             except DponeError:
-                if guessing:  # Whatever failed, the right types may cure it or name its line.
+                # Whatever failed, the right types may cure it or name its line.
+                if guessing and files:
                     self._misjudged.add(tuple(files))
                     raise RestartError from None
                 raise
@@ -78,42 +93,3 @@ def _format(files: Sequence[DataFile]) -> str:
                 fix="Narrow the pattern, or set `format` to `csv`, `parquet` or `jsonl`.",
             )
     return first or ""
-
-
-def _parquet_select(files: Sequence[DataFile], session: DuckDbSession) -> str:
-    try:
-        return _united(files, session)
-    except DponeError:
-        for file in files:
-            with file.path.open("rb") as opened:
-                opened.seek(max(0, file.path.stat().st_size - 4))
-                if opened.read() != b"PAR1":
-                    raise file.invalid(
-                        "This is not Parquet, or it is cut short.",
-                        fix="Replace it, or set `format`.",
-                    ) from None
-        raise
-
-
-def _united(files: Sequence[DataFile], session: DuckDbSession) -> str:
-    paths = listed([file.path for file in files], session)
-    # To unite these, DuckDB would turn exact numbers into floats, or guess a zone.
-    columns = session.rows(
-        "SELECT name, (bool_or(type IN ('FLOAT', 'DOUBLE')) "
-        "AND bool_or(type = 'INT64' OR scale IS NOT NULL) "
-        "OR count(DISTINCT duckdb_type LIKE '%WITH TIME ZONE') > 1) "
-        "AND count(*) = count(DISTINCT file_name), "
-        f"count(*) = {len(files)} AND count(DISTINCT (column_id, duckdb_type, num_children)) = 1 "
-        f"FROM parquet_schema({paths}) GROUP BY name"
-    )
-    if column := next((name for name, clashes, _ in columns if clashes), None):
-        raise files[0].invalid(
-            f"The files disagree on the type of `{column}`.", fix="Load them by separate patterns."
-        )
-    # To unite by name, DuckDB reads every footer again whenever it binds the query.
-    by_name = not all(same for *_, same in columns)
-    by_folder = any("=" in file.inside.rpartition("/")[0] for file in files)
-    return (
-        f"FROM read_parquet({paths}, union_by_name = {by_name}, hive_partitioning = {by_folder}, "
-        "hive_types_autocast = false)"
-    )

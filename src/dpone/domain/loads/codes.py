@@ -101,6 +101,11 @@ class LoadCode(Code):
         Exit.OK,
         "The source no longer has a column; the target keeps it.",
     )
+    FILE_REPEATED = (
+        "DPONE_LOAD_FILE_REPEATED",
+        Exit.OK,
+        "A new file has the same bytes as another, and was loaded too.",
+    )
 
 
 def extra_missing(extra: str | None, error: ImportError) -> DponeError:
