@@ -11,6 +11,7 @@ from dpone_adapters.file.spellings import GAPS
 
 Record = tuple[int, list[str]]
 
+SPACES = " \t\N{NO-BREAK SPACE}"
 DELIMITERS = ",;\t|"
 TITLE = "If lines above the header are a title, set `skip_rows: {}`."
 _TRUST = "If this line is the header and a row follows, set `trust_header: true`."
@@ -20,6 +21,10 @@ _YEAR = re.compile(r"(19|20)\d\d")
 
 def filled(fields: Sequence[str]) -> int:
     return sum(map(bool, map(str.strip, fields)))
+
+
+def is_blank(fields: Sequence[str]) -> bool:
+    return not "".join(fields).strip(SPACES)
 
 
 def names_of(header: Sequence[str]) -> tuple[str, ...]:

@@ -18,13 +18,16 @@ from dpone_adapters.file.csv_header import (
     TITLE,
     Record,
     filled,
+    is_blank,
     names_of,
     require_header,
 )
-from dpone_adapters.file.files import LONGEST_ROW, DataFile
+from dpone_adapters.file.csv_screening import has_plain_rows, has_plain_top
+from dpone_adapters.file.files import BLOCK_BYTES, LONGEST_ROW, DataFile
 
 TOTALS = ("Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total", "Sum", "Summe")
 _HEAD = 50
+_SAMPLE_BYTES = 64 << 20
 
 
 @attrs.frozen
@@ -103,6 +106,13 @@ class CsvFile:
                 )
             yield line, fields[:width]
 
+    def is_plain(self, layout: Layout, path: Path, *, sampling: bool) -> bool:
+        """Whether DuckDB either reads it right or fails. `path` is the result of `in_utf8`."""
+        if not has_plain_top(list(islice(self._lines(), layout.skip + 1)), layout.delimiter):
+            return False
+        blocks = self.file.blocks(None if self.is_utf8 else path)
+        return has_plain_rows(islice(blocks, _SAMPLE_BYTES // BLOCK_BYTES if sampling else None))
+
     def in_utf8(self, copy: Path) -> Path:
         """Itself or else `copy`, with nothing but the encoding changed."""
         if self.is_utf8:
@@ -112,16 +122,17 @@ class CsvFile:
         return copy
 
     def rewrite(self, layout: Layout, copy: Path) -> None:
-        """Save it as UTF-8, with one header, one kind of line end and no blank rows."""
+        """Save it as UTF-8, with a header of no names, one kind of line end and no blank rows."""
         last = self._last_line(layout)
         # Lines are copied, not fields, because only quotes tell an empty text from NULL.
         pending: list[str] = []
         wanted = islice(self._lines(), layout.skip, last)
         lines = (pending.append(line) or line for line in wanted)  # type: ignore[func-returns-value]
         with _create(copy) as out:
+            out.write(f"_{layout.delimiter * (len(layout.names) - 1)}\n")
             for number, fields in enumerate(csv.reader(lines, delimiter=layout.delimiter)):
-                is_row = filled(fields) or (fields == [""] and len(layout.names) == 1)
-                if is_row and not (number and layout.is_header(fields)):
+                is_row = not is_blank(fields) or (fields == [""] and len(layout.names) == 1)
+                if number and is_row and not layout.is_header(fields):
                     out.write("".join(pending).rstrip("\r\n") + "\n")
                 pending.clear()
 
@@ -169,7 +180,7 @@ class CsvFile:
         line = skip + 1
         try:
             for fields in reader:
-                if any(map(str.strip, fields)):
+                if not is_blank(fields):
                     yield line, fields
                 line = skip + reader.line_num + 1
         except csv.Error as error:

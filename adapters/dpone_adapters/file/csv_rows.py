@@ -1,7 +1,7 @@
 """CSV files as a typed SELECT."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from dpone.domain.loads.columns import ORIGIN
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
 from dpone_adapters.file.columns import FileQuery, KnownColumns, unite_names
+from dpone_adapters.file.csv_header import SPACES
 from dpone_adapters.file.csv_layout import TOTALS, CsvFile, Layout
 from dpone_adapters.file.csv_types import Typing
 from dpone_adapters.file.files import LONGEST_ROW, DataFile, listed, path_inside
@@ -19,8 +20,7 @@ from dpone_ports.source import Read
 
 _UNNAMED = "_dpone_unnamed_"
 _TELLING_NAMES = 4
-_SPACES = " \t\N{NO-BREAK SPACE}"
-_AROUND = _SPACES + '"\ufeff'
+_AROUND = SPACES + '"\ufeff'
 
 
 def csv_select(
@@ -39,18 +39,25 @@ def csv_select(
     typing = Typing(layouts, columns, known, options, request, session, guessing)
     reader = _Reader(layouts, columns, options, request, session)
     copies = {each: scratch / each.file.inside for each in layouts}
+    # DuckDB's reader is the fast one. Python's names the line at fault, or shows that there is
+    # none: mixed line ends, say, or a line of spaces.
+    rewritten = set()
     if not options.skip_footer:
+        paths = {file: file.in_utf8(copy) for file, copy in copies.items()}
+        for file, layout in layouts.items():
+            if not file.is_plain(layout, paths[file], sampling=reader.limit is not None):
+                file.rewrite(layout, copies[file])
+                paths[file] = copies[file]
+                rewritten.add(file)
         try:
-            plain = {file: file.in_utf8(copy) for file, copy in copies.items()}
-            return typing.select(reader.text(plain, rewritten=False))
+            return typing.select(reader.text(paths, rewritten))
         except DponeError as error:
             if error.code is not session.failure:
                 raise
-    # DuckDB's reader is the fast one. Python's names the line at fault, or shows that there is
-    # none: mixed line ends, say, or a line of spaces.
-    for file, copy in copies.items():
-        file.rewrite(layouts[file], copy)
-    return typing.select(reader.text(copies, rewritten=True))
+    for file, layout in layouts.items():
+        if file not in rewritten:
+            file.rewrite(layout, copies[file])
+    return typing.select(reader.text(copies, copies.keys()))
 
 
 @attrs.frozen
@@ -61,16 +68,20 @@ class _Reader:
     request: Read
     session: DuckDbSession
 
-    def text(self, paths: dict[CsvFile, Path], *, rewritten: bool) -> str:
-        groups: defaultdict[Layout, dict[DataFile, Path]] = defaultdict(dict)
+    @property
+    def limit(self) -> int | None:
+        """A sample reads no further than its rows, unless it must search for them."""
+        return None if self.options.custom_predicate else self.request.limit
+
+    def text(self, paths: dict[CsvFile, Path], rewritten: Set[CsvFile]) -> str:
+        groups: defaultdict[tuple[Layout, bool], dict[DataFile, Path]] = defaultdict(dict)
         for each, path in paths.items():
-            groups[self.layouts[each]][each.file] = path
+            groups[self.layouts[each], each in rewritten][each.file] = path
         union = " UNION ALL BY NAME ".join(
-            self._scan(layout, some, rewritten) for layout, some in groups.items()
+            self._scan(layout, some, is_rewritten)
+            for (layout, is_rewritten), some in groups.items()
         )
-        # A sample reads no further than its rows, unless it must search for them.
-        limit = None if self.options.custom_predicate else self.request.limit
-        return f"({union})" if limit is None else f"(SELECT * FROM ({union}) LIMIT {limit})"
+        return f"({union})" if self.limit is None else f"(FROM ({union}) LIMIT {self.limit})"
 
     def _scan(self, layout: Layout, paths: dict[DataFile, Path], rewritten: bool) -> str:
         name, text = self.session.name, self.session.text
@@ -81,6 +92,10 @@ class _Reader:
         values = [f"{name(each)} AS {name(self.columns[each])}" for each in layout.names if each]
         file, path = next(iter(paths.items()))
         more = "" if path == file.path else ", compression = 'none'"  # A copy keeps its name.
+        # Threads guess where their rows start, and may start inside quotes. DuckDB notices that
+        # only at the end of a file, which a sample does not reach.
+        if rewritten or self.request.limit is not None:
+            more += ", parallel = false"
         if self.request.incremental:
             values.append(f"{path_inside(path, file)} AS {ORIGIN}")
             more += f", filename = '{ORIGIN}'"
@@ -97,7 +112,7 @@ class _Reader:
         """SQL that leaves out blank rows, and fails where only the slower reader can tell."""
         text, columns = self.session.text, [self.session.name(each) for each in names]
         # A spreadsheet saves an empty row as a line of delimiters.
-        filled = f"trim(concat({', '.join(columns)}), {text(_SPACES)}) <> ''"
+        filled = f"trim(concat({', '.join(columns)}), {text(SPACES)}) <> ''"
         doubts = [f"{columns[i]} <> ''" for i, each in enumerate(layout.names) if not each]
         if len(columns) == 1:
             filled = f"({filled} OR {columns[0]} = '')"

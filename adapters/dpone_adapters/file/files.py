@@ -25,6 +25,7 @@ from dpone_adapters.sql.session import Session
 from dpone_ports.endpoint import Endpoint
 
 LONGEST_ROW = 16 << 20
+BLOCK_BYTES = 256 << 10
 _QUARANTINE = "__quarantine.parquet"
 
 
@@ -53,10 +54,27 @@ class DataFile:
     def extension(self) -> str:
         return posixpath.splitext(self.inside.lower().removesuffix(".gz"))[1]
 
+    @property
+    def is_gzipped(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    def blocks(self, copy: Path | None = None) -> Iterator[bytes]:
+        """Whole lines at a time, of the file or of its uncompressed `copy`.
+
+        Unlike DuckDB, this tests the checksum of a gzipped file.
+        """
+        opener = gzip.open if self.is_gzipped and not copy else open
+        try:
+            with opener(copy or self.path, "rb") as opened:
+                while block := opened.read(BLOCK_BYTES):
+                    yield block + opened.readline(LONGEST_ROW)
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.unreadable(error) from None
+
     def lines(
         self, encoding: str = "utf-8-sig", errors: str = "strict", newline: str = ""
     ) -> Iterator[str]:
-        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+        opener = gzip.open if self.is_gzipped else open
         try:
             with opener(self.path, "rt", encoding=encoding, errors=errors, newline=newline) as text:
                 for number, line in enumerate(iter(partial(text.readline, LONGEST_ROW), ""), 1):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
@@ -19,7 +19,10 @@ from dpone_adapters.file.jsonl_likeness import likeness
 from dpone_adapters.file.spellings import Spelling
 from dpone_ports.source import Read
 
-_LONG_NUMBER = r"[:,\[]\s*(-?(\d+\.\d{17}|\d{2,}\.\d{9}|\d{9,}\.\d)[-+\deE]*)"
+# A number that may have more digits, or a larger exponent, than a double.
+_LONG_NUMBER = (
+    r"[:,\[]\s*(-?(\d+\.\d{17}|\d{2,}\.\d{9}|\d{9,}(\.\d|[eE])|[\d.]+[eE][-+]?\d{3})[-+\deE]*)"
+)
 _HEAD = 50
 _NUMBERS = (spelt.INTEGER, spelt.JSON_FLOAT, spelt.DECIMAL)
 _SPELLINGS: dict[str, Sequence[Spelling]] = {
@@ -38,6 +41,9 @@ def jsonl_select(
     session: DuckDbSession,
     guessing: bool,
 ) -> FileQuery:
+    for file in files:
+        if file.is_gzipped and request.limit is None:
+            deque(file.blocks(), maxlen=0)  # For its checksum.
     try:
         return FileQuery(_select(files, request, known, session, guessing))
     except DponeError as error:
@@ -180,7 +186,7 @@ def _require_sound(files: Sequence[DataFile]) -> None:
                     )
             except ArithmeticError:
                 raise file.invalid(
-                    "A number has more digits than a JSON reader keeps.",
+                    "A number has more digits than a double keeps, or is out of its range.",
                     fix="Put it in quotes.",
                     line=number,
                 ) from None

@@ -146,7 +146,7 @@ def _partition_keys(file: DataFile) -> tuple[tuple[str, int], ...]:
 
 def _partition_value(file: DataFile, key: str, depth: int) -> str:
     value = f"substr(split_part({path_inside(file.path, file)}, '/', {depth}), {len(key) + 2})"
-    return f"url_decode(nullif(nullif({value}, '__HIVE_DEFAULT_PARTITION__'), 'NULL'))"
+    return f"url_decode(nullif({value}, '__HIVE_DEFAULT_PARTITION__'))"
 
 
 def _column_type(name: str, groups: Sequence[_Group], options: FileOptions) -> DuckDBPyType:

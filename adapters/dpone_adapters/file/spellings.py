@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from sys import float_info
 
 import attrs
 
@@ -58,16 +59,22 @@ def _grouped(point: str, other: str) -> Spelling:
 
 GROUPED, COMMA = _grouped(".", ","), _grouped(",", ".")
 # A double has room for 17 digits, and for whole numbers up to 15 digits.
+_DIGITS = r"length(trim(regexp_replace({}, '[eE].*|\D', '', 'g'), '0'))"
 FLOAT = Spelling(
     "float",
     r"-?((0|[1-9]\d{0,14})|\d+\.\d+|\d(\.\d+)?[eE][-+]\d{1,3})",
-    r"CASE WHEN length(trim(regexp_replace({}, '[eE].*|\D', '', 'g'), '0')) <= 17 "
-    "AND isfinite(TRY_CAST({} AS DOUBLE)) THEN CAST({} AS DOUBLE) END",
+    f"CASE WHEN {_DIGITS} > 17 THEN NULL "
+    f"WHEN abs(TRY_CAST({{}} AS DOUBLE)) BETWEEN {float_info.min} AND {float_info.max} "
+    # Closer to zero, a double has fewer digits, and at last none: `1e-400` would be 0.
+    f"OR {_DIGITS} = 0 OR CAST(TRY_CAST({{}} AS DOUBLE) AS VARCHAR) = {{}} "
+    "THEN TRY_CAST({} AS DOUBLE) END",
 )
 COMMA_FLOAT = Spelling(
     "float", FLOAT.pattern.replace(r"\.", ","), FLOAT.of("replace({}, ',', '.')")
 )
-JSON_FLOAT = Spelling("float", r"-?(\d{1,15}|\d.*[.eE].*)", "TRY_CAST({} AS DOUBLE)")
+JSON_FLOAT = Spelling(
+    "float", r"-?(\d{1,15}|\d.*[.eE].*|(?i:nan|inf|infinity))", "TRY_CAST({} AS DOUBLE)"
+)
 ISO = (
     Spelling("date", _DAY, "TRY_CAST({} AS DATE)"),
     Spelling("timestamp", f"{_DAY}([T ]{_CLOCK})?", "TRY_CAST({} AS TIMESTAMP)"),
