@@ -105,6 +105,20 @@ def test_a_misplaced_quote_is_refused_with_its_line(feed, content, line):
     assert str(feed.refusal(incremental=False).problems[0].at) == f"a.csv:{line}"
 
 
+@pytest.mark.parametrize(("others", "limit"), [(0, None), (0, 100), (300, None)])
+@pytest.mark.parametrize("row", ['3,"x', '"3,x', '3,"""x""'])
+def test_a_quote_that_never_closes_is_refused(feed, others, limit, row):
+    feed.write("a.csv", f'a,b\n1,5" nail\n2,"x"\n{row}\n4,""\n')
+    for number in range(others):
+        feed.write(f"b{number}.csv", "a,b\n1,x\n")
+    assert str(feed.refusal(incremental=False, limit=limit).problems[0].at) == "a.csv:4"
+
+
+def test_a_file_name_that_is_no_text_is_named(feed):
+    feed.write("a\udcff.csv", "a\n1\n")
+    assert "a\\udcff.csv" in str(feed.refusal())
+
+
 @pytest.mark.parametrize("limit", [None, 900])
 def test_values_that_look_like_rows_stay_values_in_a_large_file(feed, limit):
     value = "7,8\n" * 5_000 + "9,9"

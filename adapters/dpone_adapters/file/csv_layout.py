@@ -111,7 +111,8 @@ class CsvFile:
         if not has_plain_top(list(islice(self._lines(), layout.skip + 1)), layout.delimiter):
             return False
         blocks = self.file.blocks(None if self.is_utf8 else path)
-        return has_plain_rows(islice(blocks, _SAMPLE_BYTES // BLOCK_BYTES if sampling else None))
+        screened = islice(blocks, _SAMPLE_BYTES // BLOCK_BYTES if sampling else None)
+        return has_plain_rows(screened, layout.delimiter)
 
     def in_utf8(self, copy: Path) -> Path:
         """Itself or else `copy`, with nothing but the encoding changed."""

@@ -94,7 +94,7 @@ class _Reader:
         more = "" if path == file.path else ", compression = 'none'"  # A copy keeps its name.
         # Threads guess where their rows start, and may start inside quotes. DuckDB notices that
         # only at the end of a file, which a sample does not reach.
-        if rewritten or self.request.limit is not None:
+        if rewritten or self.limit is not None:
             more += ", parallel = false"
         if self.request.incremental:
             values.append(f"{path_inside(path, file)} AS {ORIGIN}")

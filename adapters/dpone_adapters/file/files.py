@@ -4,6 +4,7 @@ import glob
 import gzip
 import os
 import posixpath
+import re
 import stat
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,6 +27,7 @@ from dpone_ports.endpoint import Endpoint
 
 LONGEST_ROW = 16 << 20
 BLOCK_BYTES = 256 << 10
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _QUARANTINE = "__quarantine.parquet"
 
 
@@ -127,6 +129,10 @@ def matching(endpoint: Endpoint[FileConnection], table: Table) -> list[DataFile]
         for name in dict.fromkeys(names)
         if (stamp := _stamp(path := folder / name))
     ]
+    if odd := next((file for file in files if _UNDECODED.search(file.inside)), None):
+        raise LoadCode.FILE_INVALID.error(
+            f"The name of {odd.shown!a} is not UTF-8 text.", fix="Rename the file."
+        )
     if not files:
         hidden = [name for name in found if os.path.isfile(folder / name)]
         near = wording.nearest(pattern, os.listdir(folder)) if os.path.isdir(folder) else None
