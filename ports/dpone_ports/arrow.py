@@ -1,17 +1,17 @@
 """How the domain's types travel in Arrow.
 
-A UUID or JSON value travels as its text, in a field that `field` has marked. Arrow's own extension
-types for the two are accepted as well.
+A UUID, a JSON value or an interval travels as its text, in a field that `field` has marked. Arrow's
+own extension types for the first two are accepted as well.
 """
 
 import pyarrow as pa
 
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import TEXT, Column, DataType
+from dpone.domain.loads.columns import INTERVAL, TEXT, Column, DataType
 
 _MARK = b"dpone.type"
 _UNITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
-_MARKED = {b"uuid": DataType("uuid"), b"json": DataType("json")}
+_MARKED = {b"uuid": DataType("uuid"), b"json": DataType("json"), b"interval": INTERVAL}
 _PLAIN = {
     pa.null(): DataType("null"),
     pa.bool_(): DataType("boolean"),
@@ -38,6 +38,9 @@ def field(name: str, type_: DataType) -> pa.Field:
     match type_.kind:
         case "uuid" | "json":
             return pa.field(name, pa.string(), metadata={_MARK: type_.kind})
+        case "other" if type_ == INTERVAL:
+            # Arrow's own interval counts nanoseconds, and so overflows at 292 years of them.
+            return pa.field(name, pa.string(), metadata={_MARK: type_.name})
         case "text" | "other":
             arrow = pa.string()
         case "integer":

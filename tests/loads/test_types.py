@@ -1,6 +1,8 @@
 """A value arrives exactly, or the load fails and names its column."""
 
 import json
+import math
+import random
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from uuid import UUID
@@ -8,7 +10,7 @@ from uuid import UUID
 import pytest
 
 from tests.loads.conftest import MYSQLS
-from tests.loads.warehouse import from_sql
+from tests.loads.warehouse import from_file, from_sql
 
 GUID = "00112233-4455-6677-8899-aabbccddeeff"
 MOMENT = datetime(2026, 3, 29, 2, 30, 0, 123456, UTC)
@@ -41,9 +43,11 @@ COLUMNS = {
     "prices": ("ARRAY[1.5]::numeric(5, 2)[]", [Decimal("1.5")]),
     "none": ("'{}'::int[]", []),
     "address": ("inet '10.0.0.0/8'", "10.0.0.0/8"),
-    "span": ("interval '1 month 2 seconds'", "P1MT2S"),
+    "cash": ("(-1234.5)::money", Decimal("-1234.50")),
+    "span": ("interval '1 month 2 seconds'", (1, 0, 2 * 10**9)),
 }
-IN_CLICKHOUSE = {"bytes": "A\0B", "clock": "23:59:59.999999", "wall": MOMENT}
+IN_PARQUET = {"span": "P1MT2S"}
+IN_CLICKHOUSE = {"bytes": "A\0B", "clock": "23:59:59.999999", "wall": MOMENT, **IN_PARQUET}
 
 
 def arrived(house, table):
@@ -75,9 +79,8 @@ def test_postgres_through_every_sink_and_back(house, postgres, sink):
     house.load("there")
     assert house.load("there")["rows_updated"] == 0
     house.load("back")
-    assert arrived(house, "raw.back") == expected(
-        **IN_CLICKHOUSE if sink.kind == "clickhouse" else {}
-    )
+    changed = {"clickhouse": IN_CLICKHOUSE, "file": IN_PARQUET}.get(sink.kind, {})
+    assert arrived(house, "raw.back") == expected(**changed)
     assert house.types("raw.back")["guid"] == "UUID"
 
 
@@ -127,6 +130,7 @@ def test_json_is_the_same_after_a_merge(house, system, sink):
         *((kind, f"{10**30}.0", "duckdb") for kind in MYSQLS),
         ("postgres", "1e40::numeric(50, 0)", "duckdb"),
         ("postgres", "'infinity'::date", "duckdb"),
+        ("postgres", "timestamp '294276-12-31'", "duckdb"),
         ("postgres", "'-infinity'::timestamptz", "clickhouse"),
         ("postgres", "ARRAY[[1], [2]]", "duckdb"),
         ("postgres", "NULL::int[]", "clickhouse"),
@@ -200,6 +204,17 @@ def test_clickhouse(house, system):
     assert list(arrived(house, "raw.it").values()) == list(columns.values())
 
 
+@pytest.mark.parametrize("kind", ["clickhouse", "clickhouse-http"])
+def test_nan_inside_a_tuple_or_a_map_is_not_null(house, system, kind):
+    query = "SELECT (nan, 1.5, NULL) AS pair, [map('k', -inf)] AS maps"
+    house.define("it", system(kind).source(query=query))
+    house.load("it")
+    ((first, last, low),) = house.sql(
+        "SELECT (pair ->> 0)::double, pair ->> 2, (maps ->> '$[0].k')::double FROM raw.it"
+    )
+    assert (math.isnan(first), last, low) == (True, None, -math.inf)
+
+
 def test_duckdb(house, system):
     house.sql("SELECT 1")
     sink = system("parquet")
@@ -207,3 +222,107 @@ def test_duckdb(house, system):
     house.define("it", from_sql(f"SELECT {values}"), sink.sink("t"))
     house.load("it")
     assert sink.rows("t") == [(10**37, [1, 2], '{"k":[1]}', "x", 2**64 - 1)]
+
+
+def test_any_interval_arrives_in_duckdb_and_comes_back(house, system):
+    rolls = random.Random(7)
+    parts = [(0, 0, 0), (2**31 - 1, 2**31 - 1, 2**63 - 1), (-1, 1, -1), (0, 0, 60 * 10**6)]
+    parts += [
+        tuple(rolls.randint(-(size := 10 ** rolls.randint(0, most)), size) for most in (8, 8, 18))
+        for _ in range(300)
+    ]
+    values = ", ".join(
+        f"({n}, interval '{months} months {days} days {micros} microseconds')"
+        for n, (months, days, micros) in enumerate(parts)
+    )
+    postgres = system("postgres")
+    postgres.sql(f"CREATE TABLE t AS SELECT *, ARRAY[v, NULL] vs FROM (VALUES {values}) x(id, v)")
+    house.define("out", postgres.source("t"))
+    house.define("in", from_sql("FROM raw.out"), postgres.sink("copy"))
+    house.load("out")
+    assert house.types("raw.out") == {"id": "INTEGER", "v": "INTERVAL", "vs": "INTERVAL[]"}
+    assert parts == house.sql(
+        "SELECT year(v) * 12 + month(v), day(v), "
+        "(hour(v) * 60 + minute(v)) * 60000000 + microsecond(v) FROM raw.out ORDER BY id"
+    )
+    house.load("in")
+    assert postgres.rows("copy", "copy::text") == postgres.rows("t", "t::text")
+    assert postgres.sql("SELECT DISTINCT pg_typeof(vs)::text FROM copy") == [("interval[]",)]
+
+
+def test_money_and_intervals_of_every_shape(house, system):
+    query = (
+        "SELECT '-92233720368547758.08'::money least, ARRAY[1.5::money] prices, "
+        "interval '3 days' day AS days, interval(0) '1 second' AS rough"
+    )
+    house.define("it", system("postgres").source(query=query))
+    house.load("it")
+    assert list(house.types("raw.it").values()) == [
+        *("DECIMAL(19,2)", "DECIMAL(19,2)[]", "INTERVAL", "INTERVAL")
+    ]
+    assert list(arrived(house, "raw.it").values()) == [
+        *(Decimal("-92233720368547758.08"), [Decimal("1.5")], (0, 3, 0), (0, 0, 10**9))
+    ]
+
+
+@pytest.mark.parametrize("kind", ["duckdb", "parquet", "clickhouse"])
+def test_a_target_that_has_money_and_intervals_as_text_keeps_them_so(house, system, kind):
+    postgres, sink = system("postgres"), system(kind)
+    query = "SELECT 1 id, '$1,234.50' cash, 'P1MT2S' span, ARRAY['P1D'] spans"
+    merge = sink.sink("t", "incremental_merge", ["id"])
+    house.define("it", postgres.source(query=query), merge)
+    house.load("it")
+    query = (
+        "SELECT id, 1234.5::money cash, interval '1 month 2 s' span, ARRAY[interval '1 day'] spans "
+        "FROM generate_series(1, 2) id"
+    )
+    house.define("it", postgres.source(query=query), merge)
+    done = house.load("it")
+    assert (done["rows_inserted"], done["rows_updated"]) == (1, 0)
+    assert sink.rows("t") == [(n, "$1,234.50", "P1MT2S", ["P1D"]) for n in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("existing", "stored"),
+    [(None, "text[]"), ("text", "text"), ("feeling[]", "feeling[]")],
+)
+def test_an_array_of_enums_into_another_postgres(house, system, existing, stored):
+    source, sink = system("postgres"), system("postgres")
+    source.sql(
+        "CREATE TYPE mood AS ENUM ('ok', 'so, so')",
+        "CREATE TABLE t AS SELECT ARRAY['ok', 'so, so', NULL]::mood[] moods",
+    )
+    if existing:
+        sink.sql(f"CREATE TYPE feeling AS ENUM ('ok', 'so, so'); CREATE TABLE t (moods {existing})")
+    house.define("it", source.source("t"), sink.sink("t"))
+    house.load("it")
+    assert sink.rows("t", "pg_typeof(moods)::text, moods::text") == [(stored, '{ok,"so, so",NULL}')]
+
+
+@pytest.mark.parametrize("array", ["'[2:3]={1,2}'::int[]", "'[0:0]={1}'::numeric[]"])
+def test_an_array_that_is_not_counted_from_one_is_named(house, system, array):
+    house.define("it", system("postgres").source(query=f"SELECT {array} AS culprit"))
+    result = house.json("run", "it")
+    assert result.codes == ["DPONE_LOAD_VALUE_INEXACT"]
+    assert "`culprit` holds an array" in result.error["message"]
+    assert "not counted from 1" in result.error["message"]
+
+
+def test_nul_in_nested_json_is_named(house, system):
+    house.write("data/t.jsonl", '{"id": 1, "doc": {"k": ["CANARY\\u0000"]}}\n')
+    house.define("it", from_file("t.jsonl"), system("postgres").sink("t"))
+    result = house.json("run", "it")
+    assert result.codes == ["DPONE_LOAD_VALUE_INEXACT"]
+    assert "`doc` holds JSON with the character NUL" in result.error["message"]
+    assert "CANARY" not in result.stdout + result.stderr
+
+
+def test_nul_in_json_for_an_existing_jsonb_column_is_named(house, system):
+    postgres = system("postgres")
+    postgres.sql("CREATE TABLE t (doc jsonb)")
+    query = r"""SELECT '{"k": "\u0000"}'::json AS doc"""
+    house.define("it", postgres.source(query=query), postgres.sink("t"))
+    result = house.json("run", "it")
+    assert result.codes == ["DPONE_LOAD_VALUE_INEXACT"]
+    assert "`doc`" in result.error["message"]
+    assert "NUL" in result.error["message"]

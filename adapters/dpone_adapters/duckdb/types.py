@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dpone.domain.loads.columns import TEXT, DataType
+from dpone.domain.loads.columns import INTERVAL, TEXT, DataType, innermost, typed_or_text
 
 _TYPES = {
     "BOOLEAN": DataType("boolean"),
@@ -25,6 +25,7 @@ _TYPES = {
     "TIMESTAMP": DataType("timestamp", scale=6),
     "TIMESTAMP_NS": DataType("timestamp", scale=9),
     "TIMESTAMP WITH TIME ZONE": DataType("timestamptz", scale=6),
+    "INTERVAL": INTERVAL,
 }
 _NATIVE = {type_: name for name, type_ in _TYPES.items()}
 _NESTED = ("struct", "map", "union", "variant")
@@ -49,6 +50,12 @@ def leaving(native: Any) -> DataType:
     if native.id in (*_NESTED, "null"):
         return DataType("null" if native.id == "null" else "json")
     return TEXT if (type_ := stored(native)).kind == "other" else type_
+
+
+def announced(native: Any, stated: DataType | None) -> DataType:
+    """`leaving`, except that the text of an interval is known for what it is."""
+    own = stored(native)
+    return typed_or_text(own, stated) if innermost(own) == INTERVAL else leaving(native)
 
 
 def spelt(type_: DataType) -> str | None:

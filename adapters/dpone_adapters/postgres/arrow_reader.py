@@ -11,7 +11,8 @@ from sqlglot import exp
 
 from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
-from dpone.domain.loads.columns import Column
+from dpone.domain.loads.columns import Column, innermost
+from dpone_adapters.postgres import types
 from dpone_adapters.postgres.faults import explained
 from dpone_adapters.sql import reads
 from dpone_adapters.sql.faults import fault
@@ -35,14 +36,17 @@ _CAUSES: dict[str, Code] = {
 def batches(
     conninfo: str, begin: Sequence[str], select: exp.Select, columns: Sequence[Column]
 ) -> Iterator[pa.RecordBatch]:
+    """Each of `columns` has the `type` in which it leaves, and the `native` one that it has."""
     values: dict[str, exp.Expr] = {column.name: _value(column) for column in columns}
-    # The driver would flatten an array of two dimensions, and renumber one that starts elsewhere.
+    # The driver would flatten an array of two dimensions, and fail on one that starts elsewhere.
     arrays = {f"{_SHAPE}{n}": c.name for n, c in enumerate(columns) if c.type.kind == "list"}
     for flag, name in arrays.items():
         dimensions = exp.Anonymous(this="array_dims", expressions=[reads.column(name)])
-        values[flag] = exp.Paren(
+        plain = exp.Paren(
             this=exp.RegexpLike(this=dimensions, expression=exp.convert(r"^\[1:\d+\]$"))
         )
+        values[flag] = plain
+        values[name] = exp.case().when(exp.not_(plain), exp.null()).else_(values[name])
     try:
         with ExitStack() as stack:
             database = stack.enter_context(adbc_driver_postgresql.connect(conninfo))
@@ -76,13 +80,17 @@ def _read(statement: adbc.AdbcStatement) -> Iterator[pa.RecordBatch]:
 
 def _value(column: Column) -> exp.Expr:
     """The driver gives a type that it does not know as raw bytes, and prints a numeric slowly."""
-    value, item = reads.column(column.name), column.type.item
-    if item and item.kind in ("decimal", "uuid", "json", "other"):
-        return reads.cast(value, "text[]")
-    return reads.cast(value, "text") if column.type.kind in ("decimal", "json", "other") else value
+    value: exp.Expr = reads.column(column.name)
+    own, brackets = innermost(types.stored(column.native)), "[]" if column.type.item else ""
+    if own == types.MONEY and innermost(column.type).kind == "decimal":
+        value = reads.cast(value, f"numeric{brackets}")
+    as_text = own.kind in ("decimal", "json", "other") or (brackets and own.kind == "uuid")
+    return reads.cast(value, f"text{brackets}") if as_text else value
 
 
 def _problem(text: str) -> DponeError:
+    if undecodable := re.search(r"ReadRecord failed at row \d+: (?:\[libpq\] )?(.*)", text):
+        return fault(LoadCode.SOURCE_FAILED, "PostgreSQL's driver", undecodable[1], about_data=True)
     # The severity is in the server's language, and two spaces follow it.
     said = re.match(r".*?(\w+):  (.*)", text)
     if not said or said[1] in ("FATAL", "PANIC"):

@@ -18,7 +18,7 @@ _STATES: dict[tuple[str, ...], Code] = {
     ("55P03",): LoadCode.BUSY,
 }
 _ABOUT_DATA = ("22", "38", "39", "P0")
-_READ_ONLY = "25006"
+_READ_ONLY, _UNTRANSLATABLE, _BAD_TEXT = "25006", "22P05", "22P02"
 _RAISED = "exec_stmt_raise"  # A trigger chooses its own words, and its own SQLSTATE.
 # An error in connecting has no SQLSTATE.
 _IN_CONNECTING = {
@@ -60,9 +60,26 @@ def _problem(error: psycopg.Error, failure: LoadCode, reading: bool) -> DponeErr
     copied = re.search(r"(?m)^COPY \S+, line \d+, column (.+?)(: |$)", details.context or "")
     system = f"PostgreSQL, in the column `{copied[1]}`" if copied else "PostgreSQL"
     message = details.message_primary or str(error)
+    if cause := _unstorable(state, details.message_detail or ""):
+        return LoadCode.VALUE_INEXACT.error(
+            f"`{copied[1]}` holds {cause}." if copied else f"A value has {cause}.",
+            fix="Replace it in a query, or list its column under `exclude_columns`.",
+            column=copied and copied[1],
+        )
     about_data = state.startswith(_ABOUT_DATA) or details.source_function == _RAISED
     unknown = reading and code is failure and state != _READ_ONLY
     return explained(message) or fault(code, system, message, about_data=about_data or unknown)
+
+
+def _unstorable(state: str, detail: str) -> str | None:
+    """The cause, if PostgreSQL cannot store a character. Its own words would be redacted."""
+    if state == _UNTRANSLATABLE and "\\u0000" in detail:
+        return "JSON with the character NUL (`\\u0000`), which PostgreSQL cannot store"
+    if state == _UNTRANSLATABLE:
+        return "a character that the database's encoding lacks"
+    if state == _BAD_TEXT and re.match("Unicode (low|high) surrogate", detail):
+        return "JSON with half of a surrogate pair, which PostgreSQL cannot store"
+    return None
 
 
 def in_connecting(message: str) -> DponeError:

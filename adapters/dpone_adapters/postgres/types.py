@@ -4,7 +4,7 @@ import re
 
 import attrs
 
-from dpone.domain.loads.columns import TEXT, DataType
+from dpone.domain.loads.columns import INTERVAL, TEXT, DataType, innermost, typed_or_text
 
 _TYPES = {
     "boolean": DataType("boolean"),
@@ -26,7 +26,11 @@ _TYPES = {
     "time without time zone": DataType("time", scale=6),
     "timestamp without time zone": DataType("timestamp", scale=6),
     "timestamp with time zone": DataType("timestamptz", scale=6),
+    "interval": INTERVAL,
 }
+MONEY = DataType("other", name="money")
+# How many digits `money` has after the point depends on the database's `lc_monetary`.
+MONEY_SCALE = "scale(0::money::numeric)"
 _NATIVE = {type_: name for name, type_ in _TYPES.items()}  # The last name of each type wins.
 # In a query of pg_attribute, the column's type beneath any domains.
 BASE = """
@@ -44,21 +48,33 @@ def stored(native: str) -> DataType:
     if native.endswith("[]"):
         return DataType("list", item=stored(native.removesuffix("[]")))
     known, modifier = _TYPES.get(_MODIFIER.sub("", native)), _MODIFIER.search(native)
-    if known is None or modifier is None:
-        return known or DataType("other", name=native)
+    if known is None or (known == INTERVAL and modifier):
+        return DataType("other", name=native)
+    if modifier is None:
+        return known
     first, scale = int(modifier[1]), int(modifier[2] or 0)
     if known.kind == "decimal":
         return DataType("decimal", max(first, scale) - min(scale, 0), max(scale, 0))
     return DataType("text", first) if known.kind == "text" else attrs.evolve(known, scale=first)
 
 
-def leaving(type_: DataType) -> DataType:
-    """The type in which values go to another engine."""
-    if type_.item:
-        return DataType("list", item=leaving(type_.item))
-    if type_.kind == "decimal" and (type_.size or 0) > 76:
-        return DataType("decimal")
-    return TEXT if type_.kind == "other" else type_
+def leaving(type_: DataType, stated: DataType | None, money_scale: int) -> DataType:
+    """The type in which values go to another engine, whose column may have a `stated` type."""
+    item = innermost(type_)
+    if item.kind == "decimal" and (item.size or 0) > 76:
+        item = DataType("decimal")
+    elif item == MONEY:
+        item = DataType("decimal", 19, money_scale)
+    elif item.kind == "other":
+        item = INTERVAL if re.match(r"interval( |\(|$)", item.name) else TEXT
+    whole = DataType("list", item=item) if type_.item else item
+    return typed_or_text(whole, stated) if innermost(type_).kind == "other" else whole
+
+
+def without_own_type(type_: DataType, stated: DataType | None) -> DataType:
+    """What a column becomes in another PostgreSQL that lacks its type, such as an enum."""
+    is_array = type_.item and (stated is None or stated.item)
+    return DataType("list", item=TEXT) if is_array else TEXT
 
 
 def spelt(type_: DataType) -> str | None:

@@ -55,6 +55,8 @@ class Column:
 
 
 TEXT = DataType("text")
+# Months, days and time. It travels as text: ISO 8601, or as in `1 month 2 days 03:04:05`.
+INTERVAL = DataType("other", name="interval")
 # Names the file that a staged row came from. It is never published.
 ORIGIN = "_dpone_origin"
 
@@ -62,6 +64,21 @@ ORIGIN = "_dpone_origin"
 def folded(name: str) -> str:
     """Engines that ignore the case of names do so only in ASCII: `Ü` and `ü` are two columns."""
     return name.encode().lower().decode()
+
+
+def innermost(type_: DataType) -> DataType:
+    """The type of a list's items, at any depth. Any other type is its own."""
+    return innermost(type_.item) if type_.item else type_
+
+
+def typed_or_text(type_: DataType, stated: DataType | None) -> DataType:
+    """`type_`, or text if the column is `stated` to be of a type that cannot take it as it is.
+
+    So a target that holds such values as text goes on receiving them, in the same spelling.
+    """
+    if stated is None or widened(stated, type_):
+        return type_
+    return DataType("list", item=typed_or_text(type_.item, TEXT)) if type_.item else TEXT
 
 
 def widened(old: DataType, new: DataType) -> DataType | None:
