@@ -2,11 +2,18 @@
 
 import json
 import struct
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
 
+from dpone.domain.authoring.process import Source, SourceOptions, Table
+from dpone_adapters.servers import ServerConnection
+from dpone_ports.endpoint import Endpoint
+from dpone_ports.source import Read
 from tests.loads import servers
 from tests.loads.conftest import MYSQLS
 from tests.loads.systems import series
@@ -174,16 +181,97 @@ def test_a_vector_is_a_list(house, made):
     assert loaded(house, made.source("t")) == [(1, [1.5, -2, 16777215]), (2, None), (3, [4])]
 
 
-def test_a_transaction_that_commits_late_is_found_by_the_lookback(house, made, request):
+@pytest.fixture
+def connect(made, request):
     server = request.getfixturevalue(f"{request.node.callspec.params['made']}_server")
+    database = made.entry["connection"]["database"]
+    return lambda: closing(servers.mariadb_connection(server, database))
+
+
+@pytest.fixture
+def other(connect):
+    """Another client's connection."""
+    with connect() as connection:
+        yield connection
+
+
+def read(house, made, table, cursor=None, key=()):
+    from dpone_adapters.mysql.source import MySqlSource
+
+    secrets = {"username": "loader", "password": servers.PASSWORD}
+    endpoint = Endpoint("it", ServerConnection(**made.entry["connection"]), house.root, secrets)
+    options = SourceOptions(incremental_column=cursor)
+    source = Source("mysql", "it", table=Table(table), options=options)
+    return MySqlSource(endpoint).read(Read(source, key=key))
+
+
+def test_without_the_right_a_late_commit_is_found_by_the_lookback(house, made, other, account):
     made.sql("CREATE TABLE t (id int PRIMARY KEY, changed timestamp(6) DEFAULT now(6))")
+    account()
     source = made.source("t", incremental_column="changed")
     house.define("it", source, into("t", "incremental_append"))
-    with closing(servers.mariadb_connection(server, made.entry["connection"]["database"])) as slow:
-        slow.start_transaction()
-        slow.cursor().execute("INSERT INTO t (id) VALUES (1)")
-        made.sql("INSERT INTO t (id) VALUES (2)")
-        assert "open transactions cannot be seen" in house.run("run", "it").stdout
-        slow.commit()
+    other.start_transaction()
+    other.cursor().execute("INSERT INTO t (id) VALUES (1)")
+    made.sql("INSERT INTO t (id) VALUES (2)")
+    assert "open transactions cannot be seen" in house.run("run", "it").stdout
+    other.commit()
     assert house.load("it")["rows_inserted"] == 1
     assert house.sql("SELECT id FROM t ORDER BY id") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("loads", [1, 3])
+def test_a_transaction_that_commits_beyond_the_lookback_is_waited_for(house, made, other, loads):
+    made.sql("CREATE TABLE t (id int PRIMARY KEY)")
+    house.define("it", made.source("t", incremental_column="id"), into("t", "incremental_append"))
+    other.start_transaction()
+    other.cursor().execute("INSERT INTO t VALUES (1)")
+    for number in range(1, loads + 1):
+        made.sql(f"INSERT INTO t VALUES ({number * 1500})")
+        assert house.load("it")["cursor"]["open_transactions"] == "waited_for"
+    other.commit()
+    assert house.load("it")["rows_inserted"] == 1
+    done = house.load("it")
+    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1, "none")
+
+
+def test_a_transaction_that_has_only_read_is_dated_by_the_servers_clock(house, made, other):
+    made.sql("CREATE TABLE t (id int)")
+    before = datetime.now(UTC)
+    other.start_transaction()
+    other.cursor(buffered=True).execute("SELECT * FROM t")
+    with read(house, made, "t", "id") as rows:
+        found = rows.activity
+    assert before - timedelta(seconds=3) < found.oldest_open < found.now < datetime.now(UTC)
+    assert before < found.now
+    assert (found.oldest_writer, found.undated) == (None, set())
+
+
+def test_a_stale_list_of_transactions_is_not_believed(house, made, connect, other):
+    made.sql("CREATE TABLE t (id int)")
+    stop, polled = threading.Event(), threading.Event()
+
+    def poll():
+        while not stop.wait(0.005):
+            other.cursor(buffered=True).execute("SELECT * FROM information_schema.innodb_trx")
+            polled.set()
+
+    with ThreadPoolExecutor(1) as pool, connect() as writer:
+        pool.submit(poll)
+        try:
+            polled.wait(10)
+            writer.start_transaction()
+            writer.cursor().execute("INSERT INTO t VALUES (1)")
+            with read(house, made, "t", "id") as rows:
+                assert rows.activity.oldest_writer or rows.activity.undated
+        finally:
+            stop.set()
+
+
+def test_the_key_is_one_within_the_wanted_one(house, made):
+    made.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, a int NOT NULL, b int NOT NULL, c int, "
+        "UNIQUE (b, a), UNIQUE (c), KEY (a))"
+    )
+    for wanted, key in {"abc": ("b", "a"), "a": ("id",), "c": ("id",), "": ("id",)}.items():
+        with read(house, made, "t", key=tuple(wanted)) as rows:
+            assert rows.key == key

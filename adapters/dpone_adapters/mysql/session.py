@@ -29,7 +29,7 @@ from dpone_ports.endpoint import Endpoint
 _ERRORS: dict[Code, tuple[int, ...]] = {
     ConnectionCode.UNAVAILABLE: (1040, 1053, 1213, 1317, 1927, 2002, 2003, 2005, 2006, 2013, 2055),
     ConnectionCode.DENIED: (
-        *(1044, 1045, 1049, 1130, 1142, 1143, 1698, 2026, 2059, 2061, 3159),
+        *(1044, 1045, 1049, 1130, 1142, 1143, 1227, 1698, 2026, 2059, 2061, 3159),
         *(1820, 1862, 3118, 3955, 4151),  # The password has expired, or the account is locked.
     ),
     ConnectionCode.TIMEOUT: (1969, 3024),

@@ -14,6 +14,7 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.columns import DataType
 from dpone_adapters.mysql import types
+from dpone_adapters.mysql.activity import open_transactions
 from dpone_adapters.mysql.session import MySqlSession, connected
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql import reads
@@ -34,9 +35,11 @@ class MySqlSource:
     def read(self, request: Read) -> Iterator[Rows]:
         source = request.source
         with connected(self.endpoint) as session:
+            activity = open_transactions(session) if source.options.incremental_column else None
             origin = reads.relation(source, session)
             table = None if source.query else source.table
             declared = _declared(session, table) if table else _Declared()
+            key = _unique_key(session, table, request.key) if table else ()
             everything = reads.everything(origin).select(*map(reads.column, declared.invisible))
             described = {each.name: each for each in session.description(everything)}
             names = reads.wanted(request, declared.in_order(described))
@@ -52,7 +55,14 @@ class MySqlSource:
             identity = session.connection.thread_id()
             fetched = _batches(session, session.sql(select), schema, size)
             with closing(read_ahead(fetched, lambda: self._cancel(identity))) as batches:
-                yield Rows(schema, batches, narrowed=True, key=declared.key, ordered=table is None)
+                yield Rows(
+                    schema,
+                    batches,
+                    narrowed=True,
+                    key=key,
+                    activity=activity,
+                    ordered=table is None,
+                )
 
     def _cancel(self, identity: int) -> None:
         with suppress(DponeError), connected(self.endpoint) as other:
@@ -65,7 +75,6 @@ class _Declared:
 
     names: tuple[str, ...] = ()
     invisible: tuple[str, ...] = ()
-    key: tuple[str, ...] = ()
     decimals: dict[str, DataType] = attrs.Factory(dict)
 
     def in_order(self, names: Iterable[str]) -> list[str]:
@@ -74,23 +83,38 @@ class _Declared:
 
 
 def _declared(session: MySqlSession, table: Table) -> _Declared:
-    schema = session.text(table.schema) if table.schema else "database()"
     listed = session.rows(
-        "SELECT column_name, data_type, numeric_precision, numeric_scale, column_key, extra "
-        "FROM information_schema.columns "
-        f"WHERE table_schema = {schema} AND table_name = {session.text(table.name)} "
-        "ORDER BY ordinal_position"
+        "SELECT column_name, data_type, numeric_precision, numeric_scale, extra "
+        f"FROM information_schema.columns WHERE {_about(session, table)} ORDER BY ordinal_position"
     )
     return _Declared(
         names=tuple(name for name, *_ in listed),
         invisible=tuple(name for name, *_, extra in listed if "INVISIBLE" in (extra or "")),
-        key=tuple(name for name, *_, key, _ in listed if key == "PRI"),
         decimals={
             name: DataType("decimal", int(size), int(scale))
             for name, kind, size, scale, *_ in listed
             if kind == "decimal"
         },
     )
+
+
+def _unique_key(session: MySqlSession, table: Table, wanted: tuple[str, ...]) -> tuple[str, ...]:
+    """A key of the table that lies within `wanted`, or else its first. The primary one is first."""
+    indexes: dict[str, list[str | None]] = {}
+    for index, column, nullable in session.rows(
+        "SELECT index_name, column_name, nullable FROM information_schema.statistics "
+        f"WHERE {_about(session, table)} AND non_unique = 0 "
+        "ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"
+    ):
+        # NULL may repeat in a unique index, and an expression has no column.
+        indexes.setdefault(index, []).append(None if nullable else column)
+    keys = [tuple(filter(None, parts)) for parts in indexes.values() if all(parts)]
+    return min(keys, key=lambda key: not set(key) <= set(wanted), default=())
+
+
+def _about(session: MySqlSession, table: Table) -> str:
+    schema = session.text(table.schema) if table.schema else "database()"
+    return f"table_schema = {schema} AND table_name = {session.text(table.name)}"
 
 
 def _batches(
