@@ -40,7 +40,10 @@ class ClickHouseSource:
             select = reads.converted(reads.narrowed(origin, names, request, session), values)
             session.rows(f"DESCRIBE ({session.sql(select)})")
             schema = pa.schema(arrow.field(n, types.leaving(t)) for n, t in stored.items())
-            with closing(_batches(session, session.sql(select))) as batches:
+            # Without quotes, NaN and infinity inside a tuple or a map would be written as null.
+            nested = any(types.leaving(each).kind == "json" for each in stored.values())
+            settings = {"output_format_json_quote_denormals": 1} if nested else {}
+            with closing(_batches(session, session.sql(select), settings)) as batches:
                 yield Rows(schema, batches, narrowed=True)
 
 
@@ -58,9 +61,11 @@ def _on_the_wire(type_: DataType) -> str:
     return "Nullable(String)" if type_.kind == "uuid" else types.nullable(type_) or ""
 
 
-def _batches(session: ClickHouseSession, sql: str) -> Generator[pa.RecordBatch, None, None]:
+def _batches(
+    session: ClickHouseSession, sql: str, settings: dict[str, int]
+) -> Generator[pa.RecordBatch, None, None]:
     try:
-        with translated(session.failure), _stream(session, sql) as stream:
+        with translated(session.failure), _stream(session, sql, settings) as stream:
             for batch in pa.ipc.open_stream(stream):
                 for name, array in zip(batch.schema.names, batch.columns, strict=True):
                     try:
@@ -73,9 +78,9 @@ def _batches(session: ClickHouseSession, sql: str) -> Generator[pa.RecordBatch, 
 
 
 @contextmanager
-def _stream(session: ClickHouseSession, sql: str) -> Iterator[Any]:
+def _stream(session: ClickHouseSession, sql: str, settings: dict[str, int]) -> Iterator[Any]:
     if not session.embedded:
-        response: Any = session.client.raw_stream(sql, fmt="ArrowStream")
+        response: Any = session.client.raw_stream(sql, settings=settings, fmt="ArrowStream")
         with closing(response):
             yield response
             # A failure in mid-stream is appended as text, and must not pass for the end.
@@ -85,6 +90,7 @@ def _stream(session: ClickHouseSession, sql: str) -> Iterator[Any]:
     # The embedded client would hold all of an Arrow result in memory.
     with scratch_folder() as folder:
         file = Path(folder, "rows")
-        session.client.raw_query(f"{sql} INTO OUTFILE {session.text(str(file))}", fmt="ArrowStream")
+        into_file = f"{sql} INTO OUTFILE {session.text(str(file))}"
+        session.client.raw_query(into_file, settings=settings, fmt="ArrowStream")
         with pa.OSFile(str(file)) as stream:
             yield stream
