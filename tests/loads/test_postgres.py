@@ -74,7 +74,7 @@ def test_a_transaction_that_has_not_written_yet_counts_too(house, postgres, sess
     assert house.load("it")["rows_inserted"] == 1
 
 
-def test_a_role_that_cannot_see_transactions_says_so(house, postgres, monkeypatch):
+def test_a_role_that_may_select_one_column_sees_transactions_too(house, postgres, monkeypatch):
     role = postgres.entry["connection"]["database"]
     postgres.sql(
         f"CREATE ROLE {role} LOGIN PASSWORD 'x'",
@@ -88,10 +88,7 @@ def test_a_role_that_cannot_see_transactions_says_so(house, postgres, monkeypatc
         postgres.source("t", incremental_column="id", exclude_columns="changed"),
         into("t", "incremental_append"),
     )
-    assert (
-        "lookback of 1,000 values; the source's open transactions cannot be seen"
-        in house.run("run", "it").stdout
-    )
+    assert house.load("it")["cursor"]["open_transactions"] == "none"
 
 
 @pytest.mark.parametrize(

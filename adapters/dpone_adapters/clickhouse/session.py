@@ -23,35 +23,13 @@ from dpone.domain.loads.codes import ConnectionCode, LoadCode, extra_missing
 from dpone.domain.loads.columns import Column
 from dpone.domain.loads.cursors import Value
 from dpone_adapters.clickhouse import PORT, TLS_PORT, ClickHouseConnection
+from dpone_adapters.clickhouse.settings import apply_settings
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
 from dpone_adapters.tls import authorities
 from dpone_adapters.waiting import folder_held, waited_for
 from dpone_ports.endpoint import Endpoint
 
-_READING = {
-    "session_timezone": "UTC",
-    "output_format_json_quote_64bit_integers": 0,
-    "output_format_arrow_string_as_string": 1,
-    "output_format_arrow_compression_method": "none",
-    # A user's profile may end a result early, without an error.
-    "limit": 0,
-    "read_overflow_mode": "throw",
-    "result_overflow_mode": "throw",
-    "timeout_overflow_mode": "throw",
-}
-# By default NULL would become 0, and a repeated batch might be dropped or acknowledged early.
-_WRITING = {
-    "input_format_null_as_default": 0,
-    "insert_null_as_default": 0,
-    "insert_deduplicate": 0,
-    "async_insert": 0,
-    "mutations_sync": 2,
-    "min_insert_block_size_bytes": 32 * 2**20,
-    "max_insert_threads": 4,
-    "max_table_size_to_drop": 0,
-    "max_partition_size_to_drop": 0,
-}
 _ERRORS: dict[str, Code] = {
     "TIMEOUT_EXCEEDED": ConnectionCode.TIMEOUT,
     "AUTHENTICATION_FAILED|REQUIRED_PASSWORD": ConnectionCode.DENIED,
@@ -123,6 +101,11 @@ def problem(text: str, failure: LoadCode) -> DponeError:
             f"ClickHouse does not let this user set `{fixed[1]}`, on which exact values depend.",
             fix="Give a reading user `readonly = 2` instead of 1, and no constraint on it.",
         )
+    if not answered and text.startswith("Unexpected response to server version query"):
+        return ConnectionCode.DENIED.error(
+            "ClickHouse gave no row for `SELECT version()`, so it leaves rows out of results.",
+            fix="Remove `offset` and any filter of results from the user's profile.",
+        )
     if not answered:
         code = ConnectionCode.DENIED if "SSLError" in text else ConnectionCode.UNAVAILABLE
         return fault(code, "ClickHouse", text)
@@ -142,9 +125,6 @@ def connected(
     endpoint: Endpoint[ClickHouseConnection], failure: LoadCode, *, read_only: bool
 ) -> Iterator[ClickHouseSession]:
     settings = endpoint.settings
-    options = {**_READING, **({} if read_only else _WRITING)}
-    if settings.statement_timeout_seconds:
-        options["max_execution_time"] = settings.statement_timeout_seconds
     with ExitStack() as stack:
         with translated(failure):
             if settings.path:
@@ -160,10 +140,8 @@ def connected(
             else:
                 client = _server(endpoint)
             stack.enter_context(closing(client))
-            for name, value in options.items():
-                client.set_client_setting(name, value)
-            if read_only and client.get_client_setting("readonly") in (None, "0"):
-                client.set_client_setting("readonly", 2)
+            seconds = settings.statement_timeout_seconds
+            apply_settings(client, read_only=read_only, timeout_seconds=seconds)
         yield ClickHouseSession(client, settings, failure)
 
 

@@ -20,9 +20,11 @@ from dpone.domain.loads.columns import TEXT, Column, DataType
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.clickhouse import ClickHouseConnection, types
+from dpone_adapters.clickhouse.exactness import ClickHouseExactness
 from dpone_adapters.clickhouse.inserts import inserted
 from dpone_adapters.clickhouse.next_version import NextVersion
 from dpone_adapters.clickhouse.session import ClickHouseSession, connected
+from dpone_adapters.clickhouse.visibility import require_all_rows_visible
 from dpone_adapters.posix.access import require_writable
 from dpone_adapters.sql import comments, writes
 from dpone_adapters.sql.target import SqlTarget
@@ -57,6 +59,7 @@ class _Facts:
 
 class ClickHouseTarget(SqlTarget[ClickHouseSession]):
     flavour = staticmethod(lazily("dpone_adapters.clickhouse.auditing:ClickHouseFlavour"))
+    _exactness = ClickHouseExactness()
 
     def __init__(self, session: ClickHouseSession, table: Table) -> None:
         # A server has no lock to take, so each load stages apart and `publish` detects a rival.
@@ -94,6 +97,8 @@ class ClickHouseTarget(SqlTarget[ClickHouseSession]):
             raise _unsupported(f"`{self.table}` has the engine {seen.engine}")
         if seen and seen.views:
             raise _unsupported(f"A load would bypass the materialized view `{seen.views[0]}`")
+        if seen:
+            require_all_rows_visible(self.session, self.table)
         return super().state()
 
     def describe(self, table: Table) -> tuple[Column, ...]:

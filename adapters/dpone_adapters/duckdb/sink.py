@@ -15,6 +15,7 @@ from dpone.domain.loads.columns import Column, DataType
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.duckdb import DuckDbConnection, types
+from dpone_adapters.duckdb.exactness import DuckDbExactness
 from dpone_adapters.duckdb.session import (
     DuckDbSession,
     exists,
@@ -41,6 +42,7 @@ _PORTION_BYTES = 256 * 2**20
 class DuckDbTarget(TransactionalTarget[DuckDbSession]):
     flavour = staticmethod(lazily("dpone_adapters.duckdb.auditing:DuckDbFlavour"))
     case_sensitive = False
+    _exactness = DuckDbExactness()
     _comment: str | None = None
 
     def describe(self, table: Table) -> tuple[Column, ...]:
@@ -93,9 +95,11 @@ class DuckDbTarget(TransactionalTarget[DuckDbSession]):
                 ((count,),) = session.stoppably(f"{insert} {shortcut.sql}")
             advanced(count)
             return int(count)
-        count = 0
+        from dpone_adapters.duckdb.intervals import with_parsable_intervals
+
+        count, batches = 0, with_parsable_intervals(rows.batches, self.columns)
         with self._writing(ordered=rows.ordered):
-            for portion in portions(rows.batches, _PORTION_BYTES):
+            for portion in portions(batches, _PORTION_BYTES):
                 if count:
                     session.release_memory()
                 with relayed(rows.schema, portion, advanced) as reader:

@@ -87,7 +87,9 @@ def rows_of(
     )
     shortcut = InEngine(session.sql(select), tuple(columns), session.path)
     return Rows(
-        pa.schema(arrow.field(name, type_) for name, type_ in leaving.items()),
+        pa.schema(
+            arrow.field(n, types.announced(t, request.stated(n))) for n, t in natives.items()
+        ),
         batches(),
         narrowed=True,
         shortcut=shortcut if anywhere or session.path else None,

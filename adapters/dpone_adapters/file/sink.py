@@ -11,7 +11,7 @@ import attrs
 from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import Column
+from dpone.domain.loads.columns import INTERVAL, Column, DataType
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.duckdb import DuckDbConnection
@@ -45,6 +45,10 @@ class ParquetTarget(DuckDbTarget):
             self.session.execute(f"CREATE OR REPLACE TABLE {name} AS {self._rows}")
             self._partial = False
         super().create(table, columns, plan)
+
+    def native(self, type_: DataType) -> str | None:
+        # Parquet's interval has no sign, and nothing finer than a millisecond.
+        return None if type_ == INTERVAL else super().native(type_)
 
     def beside(self, table: Table, *, lasting: bool = True) -> DuckDbTarget:
         if not lasting:

@@ -9,11 +9,12 @@ from sqlglot import exp
 from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
-from dpone.domain.loads.columns import TEXT, Column, DataType, widened
+from dpone.domain.loads.columns import Column, DataType, widened
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import Plan, TargetState
 from dpone_adapters.postgres import types
 from dpone_adapters.postgres.connecting import connected
+from dpone_adapters.postgres.exactness import PostgresExactness
 from dpone_adapters.postgres.passthrough import Passthrough
 from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.servers import ServerConnection
@@ -54,6 +55,7 @@ FROM pg_policy WHERE polrelid = {table}
 
 class PostgresTarget(TransactionalTarget[PostgresSession]):
     flavour = staticmethod(lazily("dpone_adapters.postgres.auditing:PostgresFlavour"))
+    _exactness = PostgresExactness()
 
     def __init__(self, session: PostgresSession, table: Table) -> None:
         self.schema = table.schema or "public"
@@ -90,8 +92,11 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
     def shortcut_columns(self, rows: Rows) -> Sequence[Column] | None:
         if not isinstance(rows.shortcut, Passthrough):
             return None
+        stated = {} if self._plan.rebuild else {c.name: c.type for c in self.before.columns}
         return [
-            column if rows.shortcut.binary or self._has_type(column) else Column(column.name, TEXT)
+            column
+            if rows.shortcut.binary or self._has_type(column)
+            else Column(column.name, types.without_own_type(column.type, stated.get(column.name)))
             for column in rows.shortcut.columns
         ]
 
@@ -215,12 +220,9 @@ class PostgresTarget(TransactionalTarget[PostgresSession]):
     def _stored(self, column: Column, plan: Plan) -> Column:
         """A domain is never widened: its constraints would go with it."""
         new = super()._stored(column, plan)
-        if plan.rebuild or new.name not in self._domains:
+        if plan.rebuild or new.name not in self._domains or new.name in self._converted:
             return new
         (old,) = (each for each in self.before.columns if each.name == new.name)
-        if old.type.kind == new.type.kind == "text":
-            # COPY refuses a value that is too long, which a cast to the domain would cut.
-            return Column(new.name, old.type, types.spelt(old.type) or "text")
         if widened(old.type, new.type) not in (old.type, None):
             raise LoadCode.SCHEMA_CHANGE.error(
                 f"`{new.name}` is of the domain {old.native}, too narrow for {new.native}.",

@@ -10,9 +10,8 @@ from sqlglot import exp
 from dpone.domain.authoring.process import Table
 from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import Column
-from dpone.domain.loads.cursors import Activity
-from dpone_adapters.postgres import types
-from dpone_adapters.postgres.connecting import READER, beginning, connected, conninfo
+from dpone_adapters.postgres import activity, types
+from dpone_adapters.postgres.connecting import beginning, connected, conninfo
 from dpone_adapters.postgres.passthrough import Passthrough
 from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.servers import ServerConnection
@@ -20,27 +19,6 @@ from dpone_adapters.sql import reads
 from dpone_ports import arrow
 from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Read, Rows
-
-_FIRST_USER_OID = 16_384
-# Describing the source has locked the tables behind it, so our own locks say which they are. A
-# prepared transaction has lost its start, and counts as older than any. Those who write what
-# a foreign table or a materialized view will show cannot be found.
-_ACTIVITY = f"""
-SELECT pg_has_role('pg_read_all_stats', 'USAGE') AND NOT pg_is_in_recovery()
-    AND NOT EXISTS (SELECT FROM pg_locks JOIN pg_class ON oid = relation
-      WHERE pid = pg_backend_pid() AND relkind IN ('f', 'm')),
-  clock_timestamp(),
-  min(xact_start),
-  least(
-    min(xact_start) FILTER (WHERE pid IN (
-      SELECT theirs.pid FROM pg_locks theirs JOIN pg_locks ours USING (database, relation)
-      WHERE ours.pid = pg_backend_pid() AND relation >= {_FIRST_USER_OID}
-        AND theirs.mode = 'RowExclusiveLock')),
-    (SELECT min(timestamptz 'epoch') FROM pg_prepared_xacts WHERE database = current_database()))
-FROM pg_stat_activity
-WHERE datname = current_database() AND application_name <> '{READER}'
-  AND backend_type <> 'autovacuum worker'
-"""
 
 
 @attrs.frozen
@@ -56,20 +34,26 @@ class PostgresSource:
             table = None if source.query else source.table
             names = reads.wanted(request, _names(session, origin, table))
             select = reads.narrowed(origin, names, request, session)
-            columns, built_in = _described(session, select)
+            columns, built_in, money_scale = _described(session, select)
+            leaving = tuple(
+                attrs.evolve(c, type=types.leaving(c.type, request.stated(c.name), money_scale))
+                for c in columns
+            )
             key = _primary_key(session, table) if table else ()
-            activity = _activity(session) if source.options.incremental_column else None
+            others = None
+            if source.options.incremental_column:
+                others = activity.open_transactions(session, session.rows(activity.SQL)[0])
             # Its locks would make a change of the table wait for us, and our reader for that.
             session.execute("COMMIT")
             version = session.connection.info.server_version
-            with closing(self._batches(select, columns, version)) as batches:
+            with closing(self._batches(select, leaving, version)) as batches:
                 yield Rows(
-                    pa.schema(map(_field, columns)),
+                    pa.schema(map(_field, leaving)),
                     batches,
                     narrowed=True,
                     key=key,
                     ordered=table is None,
-                    activity=activity,
+                    activity=others,
                     shortcut=Passthrough(session, session.sql(select), columns, built_in),
                 )
 
@@ -85,7 +69,7 @@ class PostgresSource:
 def _field(column: Column) -> pa.Field:
     if column.type.kind == "uuid":
         return pa.field(column.name, pa.uuid())
-    return arrow.field(column.name, types.leaving(column.type))
+    return arrow.field(column.name, column.type)
 
 
 def _names(session: PostgresSession, origin: exp.Expr, table: Table | None) -> list[str]:
@@ -99,16 +83,19 @@ def _names(session: PostgresSession, origin: exp.Expr, table: Table | None) -> l
     return [each.name for each in session.run(reads.everything(origin).limit(0)).description or ()]
 
 
-def _described(session: PostgresSession, select: exp.Select) -> tuple[tuple[Column, ...], bool]:
+def _described(
+    session: PostgresSession, select: exp.Select
+) -> tuple[tuple[Column, ...], bool, int]:
     result = session.run(select.limit(0)).pgresult
     assert result
     fields = [(result.ftype(index), result.fmod(index)) for index in range(result.nfields)]
-    (natives,) = session.rows(f"SELECT {', '.join(f'format_type{field}' for field in fields)}")
+    spelt = ", ".join(f"format_type{field}" for field in fields)
+    ((money_scale, *natives),) = session.rows(f"SELECT {types.MONEY_SCALE}, {spelt}")
     columns = tuple(
         Column(name, types.stored(native), native)
         for name, native in zip(select.named_selects, natives, strict=True)
     )
-    return columns, all((c.type.item or c.type).kind != "other" for c in columns)
+    return columns, all((c.type.item or c.type).kind != "other" for c in columns), money_scale
 
 
 def _primary_key(session: PostgresSession, table: Table) -> tuple[str, ...]:
@@ -120,8 +107,3 @@ def _primary_key(session: PostgresSession, table: Table) -> tuple[str, ...]:
         "AND (relkind = 'p' OR NOT relhassubclass) ORDER BY attnum"
     )
     return tuple(name for (name,) in listed)
-
-
-def _activity(session: PostgresSession) -> Activity | None:
-    ((visible, *moments),) = session.rows(_ACTIVITY)
-    return Activity(*moments) if visible else None

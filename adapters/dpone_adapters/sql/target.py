@@ -15,11 +15,12 @@ from dpone.domain.digest import fingerprint
 from dpone.domain.errors import DponeError
 from dpone.domain.loads import cursors
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import TEXT, Column, DataType, folded
+from dpone.domain.loads.columns import INTERVAL, TEXT, Column, DataType, folded, innermost
 from dpone.domain.loads.cursors import Value
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, Plan, TargetState
 from dpone_adapters.sql import reads, writes
+from dpone_adapters.sql.exactness import Exactness
 from dpone_adapters.sql.session import S
 from dpone_ports.arrow import columns_of, field, packed
 from dpone_ports.source import Rows
@@ -35,6 +36,7 @@ class SqlTarget(ABC, Generic[S]):
     case_sensitive: ClassVar[bool] = True
     flavour: ClassVar[Callable[..., Any]]
     """Makes the engine's `Flavour` from a session. Only a load with a contract asks for it."""
+    _exactness: ClassVar[Exactness | None] = None
 
     def __init__(self, session: S, table: Table) -> None:
         self.session, self.table = session, table
@@ -43,6 +45,8 @@ class SqlTarget(ABC, Generic[S]):
         self.before = TargetState()
         self._count = 0
         self._unique = False
+        self._plan = Plan("replace")
+        self._converted: dict[str, Column] = {}  # The target's columns whose types values take.
 
     # What each engine states.
 
@@ -127,6 +131,7 @@ class SqlTarget(ABC, Generic[S]):
         return self.before
 
     def prepare(self, rows: Rows, plan: Plan) -> Sequence[Column]:
+        self._plan, self._converted = plan, {}
         columns = [
             self._stored(c, plan) for c in self.shortcut_columns(rows) or self._arriving(rows)
         ]
@@ -138,7 +143,7 @@ class SqlTarget(ABC, Generic[S]):
                     f"The sink would store `{asked.name}` as `{made.name}`.", fix="Rename it."
                 )
         self._unique = bool(rows.key) and set(rows.key) <= set(plan.key)
-        return self.columns
+        return tuple(self._converted.get(each.name, each) for each in self.columns)
 
     def stage(self, rows: Rows, advanced: Callable[[int], None]) -> int:
         schema = pa.schema(field(each.name, each.type) for each in self._arriving(rows))
@@ -151,6 +156,7 @@ class SqlTarget(ABC, Generic[S]):
             batches = (conformed(batch, schema) for batch in rows.batches)
             rows = attrs.evolve(rows, schema=schema, batches=batches)
         self._count = self.fill(rows, advanced)
+        self._convert()
         return self._count
 
     def count(self) -> int:
@@ -233,8 +239,26 @@ class SqlTarget(ABC, Generic[S]):
     def _staged(self) -> exp.Table:
         return self.session.table(self.staging)
 
+    def _convert(self) -> None:
+        """Give staged text the target's own types, unless that would change a value."""
+        if not self._exactness:
+            return
+        old = {each.name: each for each in self.before.columns}
+        pairs = [(each, old[each.name]) for each in self.columns if each.name in old]
+        kept = [(new, was) for new, was in pairs if new.type == was.type or not self._plan.rebuild]
+        self._exactness.require_exact(self.session, self.session.name(self.staging), kept)
+        # Keys that are spelt differently may be equal in the target's type.
+        own = {n: c for n, c in self._converted.items() if innermost(c.type).kind == "other"}
+        columns = tuple(own.get(each.name, each) for each in self.columns)
+        if columns != self.columns:
+            self.columns = columns
+            values = (reads.cast(reads.column(each.name), each.native) for each in columns)
+            self.keep(exp.select(*values).from_(self._staged), self._plan)
+
     def _arriving(self, rows: Rows) -> list[Column]:
         def nearest(type_: DataType) -> DataType:
+            if type_ == INTERVAL and not self.native(type_):
+                return TEXT
             return (
                 attrs.evolve(type_, item=nearest(type_.item)) if type_.item else self.nearest(type_)
             )
@@ -245,6 +269,9 @@ class SqlTarget(ABC, Generic[S]):
         old = next((each for each in self.before.columns if each.name == column.name), None)
         if column.type.kind == "null":  # Its values say nothing of its type.
             column = old or Column(column.name, TEXT)
+        elif old and self._exactness and not plan.rebuild:
+            if staged := self._exactness.staged_as(column, old):
+                self._converted[old.name], column = old, staged
         elif old and old.type.kind == "other" and column.type == TEXT and not plan.rebuild:
             column = old  # Such as an enum, which travels as its text.
         return attrs.evolve(column, native=self.spelt(column))

@@ -120,7 +120,11 @@ def cursor_document(
         column=options.incremental_column or "",
         value=str(cursor.high),
         lookback=cursors.span(cursors.lookback(cursor.high, options)),
-        open_transactions=("waited_for" if activity.oldest_open else "none")
+        open_transactions=(
+            "waited_for"
+            if activity.oldest_open or activity.oldest_writer or activity.undated
+            else "none"
+        )
         if activity
         else "unseen",
     )
