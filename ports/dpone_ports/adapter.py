@@ -4,13 +4,16 @@ from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import Problems
 from dpone.domain.loads.columns import (
+    INTERVAL,
     ORIGIN,
     TEXT,
     Column,
     DataType,
     Kind,
     folded,
+    innermost,
     require_columns,
+    typed_or_text,
     widened,
 )
 from dpone.domain.loads.cursors import Activity, Value
@@ -22,6 +25,7 @@ from dpone_ports.sink import Sink, SlowToStart, Target
 from dpone_ports.source import Read, RestartError, Rows, Source
 
 __all__ = [
+    "INTERVAL",
     "ORIGIN",
     "TEXT",
     "Activity",
@@ -46,7 +50,9 @@ __all__ = [
     "arrow",
     "batches",
     "folded",
+    "innermost",
     "process",
     "require_columns",
+    "typed_or_text",
     "widened",
 ]

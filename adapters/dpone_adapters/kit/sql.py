@@ -11,6 +11,8 @@ from dpone_adapters.posix.deadline import awaited
 from dpone_adapters.posix.root import unavailable
 from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql import comments, reads, writes
+from dpone_adapters.sql.activity import without_brief_transactions
+from dpone_adapters.sql.exactness import FINAL_ZEROS, PART_OF_A_MICROSECOND, WORDS, Exactness
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement, bytewise
 from dpone_adapters.sql.target import SqlTarget
@@ -19,6 +21,10 @@ from dpone_adapters.tls import authorities
 from dpone_adapters.waiting import folder_held, waited_for
 
 __all__ = [
+    "FINAL_ZEROS",
+    "PART_OF_A_MICROSECOND",
+    "WORDS",
+    "Exactness",
     "Flavour",
     "Relation",
     "Session",
@@ -45,5 +51,6 @@ __all__ = [
     "timed_out",
     "unavailable",
     "waited_for",
+    "without_brief_transactions",
     "writes",
 ]
