@@ -17,11 +17,16 @@ T = TypeVar("T")
 
 def waited_for(attempt: Callable[[], T | None], seconds: int, what: str) -> T:
     """Repeat `attempt` until it gives something true."""
+    if not (result := tried_for(attempt, seconds)):
+        raise busy(what, seconds)
+    return result
+
+
+def tried_for(attempt: Callable[[], T | None], seconds: float, pause: float = 0.05) -> T | None:
+    """Repeat `attempt` until it gives something true, or else for so long."""
     deadline = time.monotonic() + seconds
-    while not (result := attempt()):
-        if time.monotonic() >= deadline:
-            raise _busy(what, seconds)
-        time.sleep(0.05)
+    while not (result := attempt()) and time.monotonic() < deadline:
+        time.sleep(pause)
     return result
 
 
@@ -38,11 +43,11 @@ def folder_held(folder: Path, seconds: int, what: str) -> Iterator[None]:
         raise unavailable(what, error) from None
     with locked(descriptor, seconds, what) as outcome:
         if outcome == "busy":
-            raise _busy(what, seconds)
+            raise busy(what, seconds)
         yield
 
 
-def _busy(what: str, seconds: int) -> DponeError:
+def busy(what: str, seconds: int) -> DponeError:
     return LoadCode.BUSY.error(
         f"Another process has held {what} for {seconds} s.",
         fix="Close it or let it end, or raise the connection's `lock_timeout_seconds`.",

@@ -1,19 +1,19 @@
 """Measuring checks where the rows are: on a table as it stands, or on the rows of a load."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import Problem
 from dpone.domain.loads.columns import Column
 from dpone.domain.loads.evolution import Changes
-from dpone.domain.loads.plan import Plan
+from dpone.domain.loads.plan import TargetState, WritePlan
 from dpone.domain.quality.contract import Check
 from dpone.domain.quality.quarantine import Fallback, Pick, Stamp
 from dpone.domain.quality.report import Row
 from dpone.domain.quality.setting import Setting
 from dpone.domain.quality.verdicts import Measurement
+from dpone_ports.sink import PendingWrites
 
 
 class Subject(Protocol):
@@ -59,7 +59,7 @@ class Gate(Subject, Protocol):
         """Take the rows that these checks blame out of the staged ones, and count them."""
 
     def reserve_older(self) -> None:
-        """Remember the versions of each key that settling the staged rows is about to drop."""
+        """Remember the versions of each key that `Staging.keep_newest` is about to drop."""
 
     def fall_back(self, alike: Sequence[str]) -> Fallback:
         """Stage the next version of each key that `hold_back` has just left without a row.
@@ -67,37 +67,24 @@ class Gate(Subject, Protocol):
         One that equals the held row in the columns `alike` is held back for the same rules.
         """
 
-    def drop_overtaken(self) -> None:
-        """Unstage the other versions of a held row that are older than the target's."""
-
-    def keep_held(self, stamp: Stamp) -> None:
-        """Store the rows that were held back. One that is read again is not stored again."""
+    def held_writes(self, stamp: Stamp) -> Sequence[PendingWrites]:
+        """What stores the rows that were held back. One that is read again is not stored again."""
 
 
 class Quarantine(Protocol):
-    """A target's quarantine, while the target is open."""
+    """A target's quarantine, while the target is open. It changes only by `Target.commit`."""
 
-    def restage(self, pick: Pick, plan: Plan) -> Sequence[Column]:
-        """Make the picked rows the staged ones. No columns means that there is no quarantine."""
+    def gate(self, setting: Setting) -> Gate:
+        """For the rows that are staged."""
 
-    def drop_outdated(self, plan: Plan) -> None:
-        """Unstage each row whose key the target has, unless its cursor shows it to be newer."""
+    def stage(self, pick: Pick, plan: WritePlan, state: TargetState) -> Changes:
+        """Make the picked rows the staged ones, and say how they change the target's columns."""
 
-    def releasing(self) -> AbstractContextManager[None]:
-        """If the block publishes without a fault, the staged rows leave the quarantine."""
+    def drop_published(self) -> int:
+        """Unstage the rows that the target has in every value, and count them."""
 
-    def release_published(self, pick: Pick, plan: Plan) -> int:
-        """Remove the rows of picked keys that the target has in every value, and count them."""
+    def release(self) -> Sequence[PendingWrites]:
+        """What removes those rows from the quarantine, and the ones that are still staged."""
 
-    def purge(self, pick: Pick) -> int: ...
-
-
-@runtime_checkable
-class Gated(Protocol):
-    """A `Target` that can be held to a contract. One that cannot is refused a `quality` block."""
-
-    def gate(
-        self, plan: Plan, changes: Changes, setting: Setting
-    ) -> AbstractContextManager[Gate]: ...
-
-    def quarantine(self) -> AbstractContextManager[Quarantine]: ...
+    def purge(self, pick: Pick) -> tuple[int, Sequence[PendingWrites]]:
+        """How many rows are picked, and what removes them."""

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 NAMESPACE = "dpone"
 # A plugin states the one that it was written for as `DPONE_API`. Saying nothing means 1.
-API_VERSION = 1
+API_VERSION = 2
+# The sink port was different before this version. The other ports have only grown since 1.
+OLDEST_SINK_API = 2
 
 hookspec = pluggy.HookspecMarker(NAMESPACE)
 hookimpl = pluggy.HookimplMarker(NAMESPACE)

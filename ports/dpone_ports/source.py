@@ -1,6 +1,6 @@
 """Where rows come from."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
@@ -43,6 +43,12 @@ class Read:
     key: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     sink_engine: str | None = attrs.field(default=None, kw_only=True)
     may_restart: bool = attrs.field(default=False, kw_only=True)
+
+    def best_key(
+        self, keys: Sequence[tuple[str, ...]], primary: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        """What to give as `Rows.key`, for a table with these unique `keys`."""
+        return next((key for key in keys if set(key) <= set(self.key)), primary)
 
     def stated(self, column: str) -> DataType | None:
         return self.expected.get(column) or self.declared.get(column.casefold())

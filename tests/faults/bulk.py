@@ -47,6 +47,11 @@ class Bulk:
             found.append(rows)
         return tuple(found)
 
+    def require_old_or_new(self, sink, old):
+        """After a failure. Parquet and ClickHouse switch the quarantine after the target."""
+        between = [(self.rows, old)] if sink.kind in ("file", "clickhouse") else []
+        assert self.editions(sink) in [(old, old), *between, (self.rows, self.rows)]
+
     def require_loaded(self, sink):
         assert self.editions(sink) == (self.rows, self.rows)
         assert not sink.leftovers(sink.entry["connection"].get("path"))

@@ -3,7 +3,9 @@ from contextlib import ExitStack
 import pytest
 
 from dpone_adapters.posix.clock import SystemClock
+from tests.faults.model import Scenario
 from tests.faults.world import World
+from tests.loads import servers
 from tests.loads.conftest import (  # noqa: F401
     house,
     postgres_server,
@@ -39,13 +41,20 @@ def no_pauses(monkeypatch):
 def world(request, house, system, drivers):  # noqa: F811
     """Makes one for a route, `source>sink`. One kind alone is a load within one database."""
 
-    def make(route, strategy, seed=0, *, gated=True, idle=False):
-        kinds = route.split(">")
-        systems = [system(kind, idle=idle) for kind in kinds]
-        server = request.getfixturevalue("postgres_server") if kinds[0] == "postgres" else None
-        made = World(house, systems[0], systems[-1], strategy, seed, gated=gated, server=server)
-        stack.enter_context(made.connections)
-        return made
+    def connect(database):
+        server = request.getfixturevalue("postgres_server")
+        name = database.entry["connection"]["database"]
+        connection = servers.postgres_connection(server, name, autocommit=False)
+        stack.callback(connection.close)
+        return connection
+
+    def make(route, strategy, seed=0, *, idle=False, **settings):
+        systems = [
+            None if kind == "files" else system(kind, idle=idle) for kind in route.split(">")
+        ]
+        if strategy in ("refresh", "batches"):
+            settings["cursor"] = None
+        return World(house, systems[0], systems[-1], Scenario(strategy, **settings), seed, connect)
 
     with ExitStack() as stack:
         yield make

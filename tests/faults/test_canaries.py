@@ -176,7 +176,8 @@ def test_a_sink_that_refuses_a_value(watch, house, system, kind):
     house.define("it", from_sql("FROM s"), made.sink("t"))
     for table in REFUSING[kind]:
         made.sql("DROP TABLE IF EXISTS t", table)
-        assert watch.run("run", "it").codes == ["DPONE_LOAD_SINK_FAILED"], table
+        (code,) = watch.run("run", "it").codes
+        assert code in ("DPONE_LOAD_SINK_FAILED", "DPONE_LOAD_VALUE_INEXACT"), table
 
 
 def test_a_key_that_two_rows_share(watch, house, sink):

@@ -10,21 +10,23 @@ import pytest
 from dpone.domain.authoring.process import SourceOptions
 from dpone.domain.governance.index import WorkloadIndex
 from dpone.domain.loads import cursors
-from dpone.domain.loads.bookmarks import Bookmark
+from dpone.domain.loads.checkpoints import Checkpoints
 from dpone.domain.results.parcels import Parcel
 from dpone.domain.state.baseline import Baseline
+from dpone_adapters.file.ledger import FileLedger
 from dpone_adapters.results.sqlite import sqlite_store
 from tests.faults.fuzzing import answer, edited, fuzz
 from tests.faults.test_fuzz_files import fuzz_files
-from tests.formats.sampled import VERSIONS, restored
+from tests.formats.sampled import TABLES, VERSIONS, restored
+from tests.loads.test_file_ledger import Feed
 from tests.support import Folder
 
 NEWEST = VERSIONS[-1]
 NOW = datetime(2026, 2, 1, tzinfo=UTC)
 
 
-def kept_in(dump, schema):
-    text = (NEWEST / dump).read_text(encoding="utf-8")
+def kept_in(dump, schema, samples=NEWEST):
+    text = (samples / dump).read_text(encoding="utf-8")
     return [
         each.replace("''", "'").encode()
         for each in re.findall(rf'\{{"schema": "{schema}.*\}}', text)
@@ -49,19 +51,42 @@ def test_a_file_that_verifies_itself_is_the_same_or_refused(name, opened):
     fuzz(200, lambda chance: edited(chance, sound), read)
 
 
-def test_a_bookmark_that_is_read_can_be_carried_on_from():
-    sound = kept_in("duckdb.sql", "dpone.bookmark") + kept_in("clickhouse.sql", "dpone.bookmark")
+def test_checkpoints_that_are_read_can_be_carried_on_from():
+    bookmarks = kept_in("duckdb.sql", "dpone.bookmark", TABLES[0])
+    checkpoints = kept_in("duckdb.sql", "dpone.checkpoints", TABLES[-1])
+    sound = [*bookmarks, *checkpoints]
     busy = cursors.Activity(NOW, NOW - timedelta(hours=1), NOW - timedelta(hours=1))
 
     def read(chance, data):
-        bookmark = Bookmark.from_text(data.decode(errors="replace"))
-        assert all(type(name) is str for name in (*bookmark.key, *bookmark.late_columns))
-        if cursor := bookmark.cursor:
-            cursors.start(cursor, SourceOptions())
-            cursors.advanced(cursor, cursor.high, chance.choice((None, busy)))
+        found = Checkpoints.read(data.decode(errors="replace"), has_rows=True, needed=True)
+        for checkpoint in found.processes.values():
+            assert all(type(name) is str for name in (*checkpoint.key, *checkpoint.late_columns))
+            if cursor := checkpoint.cursor:
+                cursors.is_before(cursors.start(cursor, SourceOptions()), checkpoint.seen_since)
+                cursors.advance(cursor, cursor.high, chance.choice((None, busy)))
 
-    assert len(sound) == 2
+    assert all((bookmarks, checkpoints))
+    for data in sound:
+        assert Checkpoints.read(data.decode(), has_rows=True, needed=True).processes
     fuzz(500, lambda chance: edited(chance, chance.choice(sound)), read)
+
+
+def test_a_file_ledger_that_is_read_can_be_carried_on_from(tmp_path):
+    """Only the ledger knows the type of `price`, which the new file lacks and the filter needs."""
+    feed = Feed(tmp_path)
+    feed.deliver("a.csv", id=[1], day=["31/01/2026"], price=[1.5])
+    feed.read()
+    sound = feed.checkpoint.encode()
+    feed.deliver("b.csv", id=[2], day=["13/02/2026"])
+
+    def read(_, data):
+        feed.checkpoint = data.decode(errors="replace")
+        with feed.open(custom_predicate="price IS NULL") as rows:
+            assert [row["id"] for batch in rows.batches for row in batch.to_pylist()] == [2]
+            FileLedger.from_text(rows.checkpoint())
+
+    read(None, sound)
+    fuzz(150, lambda chance: edited(chance, sound), read)
 
 
 def test_a_parcel_that_is_read_can_be_delivered(tmp_path):

@@ -88,7 +88,7 @@ class Victim:
 
     def attempt(self):
         world, killed = self.world, partial(self.run, kill=True)
-        if world.books.held and world.random.random() < 0.25:
+        if world.model.held and world.random.random() < 0.25:
             world.correct()
             if landed := world.replay(killed).killed:
                 world.replay(self.run)
@@ -120,6 +120,8 @@ def cases(*quick):
     ]
     return [
         *((route, "merge", True, 2) for route in quick),
+        pytest.param("files>duckdb", "merge", True, 6, marks=thorough),
+        pytest.param("files>parquet", "append", True, 6, marks=thorough),
         *(pytest.param(route, *kind, 6, marks=thorough) for route in routes for kind in kinds),
     ]
 

@@ -67,7 +67,7 @@ class TestRestart:
         restarts = []
         for earlier, nth in enumerate(count(1, 1 if every else 3)):
             made.change_both()
-            assert made.load(partial(run, nth)).exit == 0, made.told(*restarts)
+            assert made.load(partial(run, nth)).exit == 0, made.tell(*restarts)
             if len(restarts) == earlier:
                 break
         made.require_settled(made.house.run)
@@ -226,7 +226,7 @@ class TestFullDisk:
                 require_told_of_space(life)
                 if not first:
                     disk.pull()
-                    assert bulk.editions(sink) in ((old, old), (old, bulk.rows), (bulk.rows,) * 2)
+                    bulk.require_old_or_new(sink, old)
                 bulk.require_success(disk.nursery.run(house.root, *RUN))
             disk.pull()
             bulk.require_loaded(sink)
@@ -340,7 +340,7 @@ class TestFullDiskOfPostgres:
                 # A server that stops may have no time to say why.
                 if cramped.stops == stops or result.codes != ["DPONE_CONNECTION_UNAVAILABLE"]:
                     require_told_of_space(result)
-                assert bulk.editions(sink) in ((old, old), (old, bulk.rows), (bulk.rows,) * 2)
+                bulk.require_old_or_new(sink, old)
                 bulk.require_success(house.run(*RUN))
             bulk.require_loaded(sink)
             if not result.exit:

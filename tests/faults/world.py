@@ -1,26 +1,19 @@
-"""A source that changes at random, a pipeline that loads it, and the model that judges the result."""
+"""Runs commands on a pipeline with a random source, and holds the result to the model."""
 
 import json
 import random
 from collections import Counter
-from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from tests.faults.model import Books, Row
-from tests.loads import servers
+from tests.faults.file_source import FileSource
+from tests.faults.model import Model, Row
+from tests.faults.table_source import TableSource
+from tests.loads.outside import correct_held_rows, empty_table, set_lock_timeout
 from tests.quality.bench import PATH, odcs
 
-# The mode, the key, and whether there is a cursor.
-STRATEGIES = {
-    "refresh": ("full_refresh", (), False),
-    "merge": ("incremental_merge", ("id",), True),
-    "append": ("incremental_append", (), True),
-    "keyed append": ("incremental_append", ("id",), True),
-    "batches": ("incremental_append", (), False),
-}
-_NOTES = (None, "", "NULL", "a,b", "née", " pad ")
-_LOOKBACK = timedelta(minutes=30)
+_MODES = {"refresh": "full_refresh", "merge": "incremental_merge"}
 
 
 def require_clear(failure):
@@ -32,231 +25,212 @@ def require_clear(failure):
 
 
 class World:
-    """`server` is the source's, if that is PostgreSQL: a late commit is then a real transaction."""
+    """The pipeline `t` loads the table `t`. A second writer, `u`, loads the sound rows there too.
 
-    def __init__(self, house, source, sink, strategy, seed, *, gated=True, server=None):
-        self.house, self.source, self.sink, self.server = house, source, sink, server
-        self.strategy, self.random = strategy, random.Random(seed)
-        self.books = Books(strategy == "merge", bool(STRATEGIES[strategy][1]), gated)
-        self.rows, self.late, self.added = [], [], []
-        self.now, self.serial, self.batch = datetime(2024, 3, 1), 0, 0  # noqa: DTZ001
-        self.story, self.unfinished, self.stale = [f"{strategy}, seed {seed}"], None, True
-        self.connections = ExitStack()
-        self._create()
+    Without a `source` system, the source is a folder. `connect` opens a transaction in PostgreSQL.
+    `models` has every state that fits what was seen: a failed command may have committed a change
+    that does not show yet. `unfinished` names the last command if it failed.
+    """
 
-    def _create(self):
-        types = {"id": "BIGINT", "at": "TIMESTAMP", "n": "BIGINT", "code": "BIGINT", "note": "TEXT"}
-        columns = ", ".join(f'"{name}" {self._type(type_)}' for name, type_ in types.items())
-        engine = " ENGINE = MergeTree ORDER BY tuple()" if self.source.kind == "clickhouse" else ""
-        self.source.sql(f"CREATE TABLE s ({columns}){engine}")
-        self.rows.append(Row(0, self.now, 0, 0))  # A refresh with no rows would be refused.
-        mode, key, incremental = STRATEGIES[self.strategy]
-        cursor = {"incremental_column": "at", "lookback_minutes": _LOOKBACK.seconds // 60}
-        unique = ", {name: code, unique: true}" if self.books.merging else ""
+    def __init__(self, house, source, sink, scenario, seed, connect):
+        self.house, self.sink, self.connect = house, sink, connect
+        self.random = random.Random(seed)
+        if source is None:
+            self.source = FileSource(scenario, self.random, house.root / "data")
+        else:
+            late = (lambda: connect(source)) if source.kind == "postgres" else None
+            self.source = TableSource(scenario, self.random, source, late)
+        self.processes = ("t", "u") if scenario.two_writers else ("t",)
+        self.models, self.unfinished = [Model(scenario)], None
+        self.story = [f"{scenario}, seed {seed}"]
+        set_lock_timeout(house, sink, 3)
+        self._define(scenario)
+
+    @property
+    def model(self):
+        return self.models[0]
+
+    @property
+    def scenario(self):
+        return self.model.scenario
+
+    def _define(self, scenario):
+        for model in self.models:
+            model.scenario = scenario
+        unique = ", {name: code, unique: true}" if scenario.unique_code else ""
         self.house.write(PATH, odcs(f"{{name: n, logicalTypeOptions: {{minimum: 0}}}}{unique}"))
-        options = {"allow_non_empty": True} if self.strategy == "batches" else {}
-        self.house.define(
+        shared = scenario.two_writers or scenario.strategy == "batches"
+        sink = self.sink.sink(
             "t",
-            self.source.source("s", **(cursor if incremental else {})),
-            self.sink.sink("t", mode, key, **options),
-            extra="quality: {contract: c@v1, on_fail: quarantine}" if self.books.gated else "",
+            _MODES.get(scenario.strategy, "incremental_append"),
+            ("id",) if scenario.keyed else (),
+            **({"allow_non_empty": True} if shared else {}),
         )
-
-    def _type(self, name):
-        return f"Nullable({name})" if self.source.kind == "clickhouse" else name
+        gate = "quality: {contract: c@v1, on_fail: quarantine}" if scenario.gated else ""
+        self.house.define("t", self.source.describe(), sink, extra=gate)
+        if scenario.two_writers:
+            sound = self.source.describe(custom_predicate="n >= 0 AND code = id")
+            self.house.define("u", sound, sink)
 
     # What happens in the source.
 
     def change(self, times=6):
-        if self.strategy == "batches" and self.unfinished:
+        if self.scenario.strategy == "batches" and self.unfinished:
             return  # A batch stays as it is until it has been loaded.
-        deeds = {self.insert: 8, self.update: 6, self.tick: 4, self.begin: 2, self.commit: 1}
-        deeds |= {self.tie: 2, self.delete: 1, self.add_column: 0.5}
-        for deed in self.random.choices(list(deeds), list(deeds.values()), k=times):
-            self.story.append(f"{deed.__name__} {deed() or ''}")
-        self.stale = True
+        self.source.loaded_keys = sorted({row.id for row in self.model.target})
+        self.source.loaded_columns = self._find_loaded_columns()
+        self.story += [self.source.change() for _ in range(times)]
 
     def change_both(self):
         """With a new row for the target and one for any quarantine, so that no step is skipped."""
         self.change(2)
-        while self.insert().n >= 0:
-            pass
-        while self.books.is_bad(self.insert()):
-            pass
+        self.story += [f"insert {self.source.insert(bad=bad)}" for bad in (True, False)]
 
-    def insert(self):
-        row = self._version(self.serial + 1, None if self.random.random() < 0.1 else self.now)
-        twins = self.strategy in ("refresh", "append", "batches") and self.random.random() < 0.2
-        self.rows += [row] * (1 + twins)
-        return row
-
-    def update(self):
-        """In place or, as in a log of changes, beside the older versions."""
-        if old := self._pick(lambda row: row.at):
-            self.now += timedelta(seconds=1)
-            if self.random.random() < 0.6 or old.code != old.id:
-                self.rows = [row for row in self.rows if row.id != old.id]
-            self.rows.append(self._version(old.id, self.now))
-        return old and self.rows[-1]
-
-    def tie(self):
-        """An edit that leaves the cursor as it was. A keyed append would not see it."""
-        old = self._pick(lambda row: row.at == self.now and self.strategy != "keyed append")
-        if old:
-            self.serial += 1
-            self.rows[self.rows.index(old)] = old._replace(n=self.serial, code=old.id)
-        return old
-
-    def delete(self):
-        if old := self._pick(lambda _: True):
-            self.rows = [row for row in self.rows if row.id != old.id]
-        return old
-
-    def tick(self):
-        self.now += timedelta(minutes=self.random.choice((1, 10, 25, 200)))
-        if not self.server and self.late and self.now - self.late[0][0].at > _LOOKBACK * 0.9:
-            self.commit()  # Only PostgreSQL shows the transactions that outlast a lookback.
-
-    def begin(self):
-        row, connection = self._version(self.serial + 1, self.now), None
-        if self.server:
-            database = self.source.entry["connection"]["database"]
-            connection = servers.postgres_connection(self.server, database, autocommit=False)
-            self.connections.callback(connection.close)
-            connection.execute(self._insertion([row]))
-        self.late.append((row, connection))
-        return row
-
-    def commit(self):
-        for row, connection in self.late:
-            self.rows.append(row)
-            if connection:
-                connection.commit()
-                connection.close()
-        self.late, self.stale = [], True
-
-    def add_column(self):
-        self.commit()
-        self.added.append(f"extra{len(self.added):02}")
-        self.source.sql(f"ALTER TABLE s ADD COLUMN {self.added[-1]} {self._type('BIGINT')}")
-
-    def _pick(self, fits):
-        newest = {row.id: row for row in self.rows if row.id}
-        return self.random.choice([row for row in newest.values() if fits(row)] or [None])
-
-    def _version(self, id_, at):
-        self.serial += 1
-        n, code, luck = self.serial, id_, self.random.random()
-        # Only an older row is copied from: two rows that traded codes would both be sound.
-        owners = [row.id for row in self.books.target if row.id < id_]
-        if luck < 0.3:
-            n = -n
-        elif luck < 0.45 and self.books.merging and self.books.gated and owners:
-            code = self.random.choice(owners)
-        more = tuple((name, self.serial) for name in self.added if self.random.random() < 0.7)
-        return Row(id_, at, n, code, self.random.choice(_NOTES), more)
-
-    def _insertion(self, rows):
-        def spelt(row):
-            values = (*row[:-1], *map(dict(row.more).get, self.added))
-            return ", ".join("NULL" if value is None else f"'{value}'" for value in values)
-
-        return f"INSERT INTO s VALUES ({'), ('.join(map(spelt, rows))})"
-
-    def write_source(self):
-        if self.stale:
-            empty = "TRUNCATE TABLE s" if self.source.kind == "clickhouse" else "DELETE FROM s"
-            shuffled = self.random.sample(self.rows, len(self.rows))
-            self.source.sql(empty, *([self._insertion(shuffled)] if shuffled else []))
-        self.stale = False
+    def _find_loaded_columns(self):
+        loaded = [model.columns.get(name, ()) for model in self.models for name in self.processes]
+        return [name for name in self.source.columns if all(name in each for each in loaded)]
 
     # What people do. `run` takes the words of a command, and gives its result.
 
-    def load(self, run, *, afresh=False):
-        if afresh:  # Which of two new rows keeps a code is not promised.
-            self.commit()
-            self.rows = [row for row in self.rows if row.id == row.code]
-            self.rows += [] if any(row.id == 0 for row in self.rows) else [Row(0, self.now, 0, 0)]
-        self.write_source()
-        new = self.books.loaded(self.rows, afresh=afresh or self.strategy == "refresh")
-        flags = ["--full-refresh"] if afresh else []
-        flags += ["--run-id", f"batch-{self.batch}"] if self.strategy == "batches" else []
-        # The quarantine is written first, so that no row is lost behind a cursor that has moved.
-        result = self._judged(
-            run, ["run", "t", *flags], replace(new, target=self.books.target), new
-        )
-        if self.strategy == "batches" and not self.unfinished:
-            self.rows, self.batch, self.stale = [], self.batch + 1, True
+    def load(self, run, process="t", *, full_refresh=False):
+        batches = self.scenario.strategy == "batches"
+        argv = ["run", process, *(["--run-id", f"batch-{self.source.batch}"] if batches else [])]
+        if full_refresh:
+            argv.append("--full-refresh")
+            self.source.prepare_full_refresh()
+        delivery = self.source.deliver()
+        if process == "u":
+            delivery = {name: list(filter(Row.is_sound, rows)) for name, rows in delivery.items()}
+
+        def expect(model):
+            model.load(process, delivery, self.source.columns, full_refresh=full_refresh)
+
+        result = self._run_and_judge(run, argv, expect)
+        if batches and not self.unfinished:
+            self.source.start_next_batch()
         return result
 
+    def load_under_reader(self, run):
+        """A REPEATABLE READ transaction in PostgreSQL spans the load."""
+        before, _ = self.read_tables()
+        with self.connect(self.sink) as reader:
+            reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            # Adding a column has to wait for a transaction that has read the table.
+            locks = (
+                self.source.columns == self._find_loaded_columns() and self.random.random() < 0.5
+            )
+            self.story.append(f"a reader opens, {'with' if locks else 'without'} a lock")
+            reader.execute("SELECT count(*) FROM t" if locks else "SELECT 1")
+            self.load(run)
+            found = reader.execute("SELECT to_jsonb(t) FROM t").fetchall()
+        seen = Counter(self._to_row(values) for (values,) in found)
+        assert seen in (before, self.model.target), self.tell(f"the reader saw {seen}")
+
+    def switch_strategy(self, run):
+        """If the merge has to be refused, either starts over or goes back to the append."""
+        old = self.scenario
+        self._define(replace(old, strategy="append" if old.merging else "merge"))
+        self.story.append(f"switch to {self.scenario.strategy}")
+        if old.merging or not self.model.has_key_twice():
+            return self.load(run)
+        self.source.deliver()
+        refusal = self._run_and_judge(run, ["run", "t"], lambda _: None)
+        assert refusal.exit == 4, self.tell("a merge into doubled keys was not refused")
+        if self.random.random() < 0.7:
+            return self.load(run, full_refresh=True)
+        self._define(old)
+        self.story.append("switch back")
+        return self.load(run)
+
     def replay(self, run):
-        new = self.books.replayed()
-        half = replace(new, held=self.books.held)
-        return self._judged(run, ["quarantine", "replay", "t"], half, new)
+        return self._run_and_judge(run, ["quarantine", "replay", "t"], Model.replay)
 
     def purge(self, run):
-        new = self.books.purged()
-        return self._judged(run, ["quarantine", "purge", "t", "--all"], new, new)
+        return self._run_and_judge(run, ["quarantine", "purge", "t", "--all"], Model.purge)
 
     def correct(self):
-        table = self.sink.name("t__quarantine")
-        wrong = sorted({row.n for row in self.books.held if row.n < 0})
-        chosen = self.random.sample(wrong, min(len(wrong), 3))
-        if not chosen:
-            return
-        self.story.append(f"correct {chosen}")
-        which = f"n IN ({', '.join(map(str, chosen))})"
-        if self.sink.kind == "clickhouse":
-            update = f"ALTER TABLE {table} UPDATE n = -n WHERE {which} SETTINGS mutations_sync = 2"
-        elif self.sink.kind == "file":
-            rows = f"SELECT * REPLACE (if({which}, -n, n) AS n) FROM {table}"
-            update = f"CREATE TABLE q AS {rows}; COPY q TO {table}"
-        else:
-            update = f"UPDATE {table} SET n = -n WHERE {which}"
-        self.sink.sql(update)
-        for n in chosen:
-            self.books = self.books.corrected(n)
+        """Up to three held rows, and one for each key: a replay's order is not promised."""
+        if any(model.old_held is not None for model in self.models):
+            return  # The quarantine that shows may be about to be replaced.
+        held = sorted(self.model.held, key=repr)
+        keys, numbers = {row.id for row in held if row.is_sound()}, []
+        for row in self.random.sample(held, len(held)):
+            wanted = row.n < 0 and row.id not in keys and len(numbers) < 3
+            if wanted and self.source.allow_correction(row):
+                keys.add(row.id)
+                numbers.append(row.n)
+        if numbers:
+            self.story.append(f"correct {numbers}")
+            correct_held_rows(self.sink, f"n IN ({', '.join(map(str, numbers))})")
+            for model in self.models:
+                model.correct(numbers)
+
+    def empty_target(self):
+        self.story.append("empty the target")
+        empty_table(self.sink, "t")
+        for model in self.models:
+            model.empty_target()
 
     # What must be so afterwards.
 
-    def _judged(self, run, argv, half, new):
+    def _run_and_judge(self, run, argv, expect):
         result = run(*argv, "--format", "json")
         # A replay exits with 1 while a row still fails.
         done = result.exit == 0 or '"still_failing"' in result.stdout
         errors = [] if done or result.exit < 0 else require_clear(result)
         self.story.append(f"{' '.join(argv)}: exit {result.exit} {errors or ''}")
-        self.unfinished = None if done else argv[-1] if argv[0] == "run" else argv[1]
-        found = target, held = self.look()
-        for books in (new,) if done else (self.books, half, new):
-            if found == (books.target, books.held):
-                self.books = books
-                return result
-        raise AssertionError(
-            self.told(
-                f"the target lacks {new.target - target} and has {target - new.target} too many",
-                f"the quarantine lacks {new.held - held} and has {held - new.held} too many",
-            )
-        )
+        self.unfinished = None if done else argv[0] if argv[0] == "run" else argv[1]
+        outcomes = [new for old in self.models for new in self._list_outcomes(old, expect, done)]
+        found, before, self.models = self.read_tables(), self.model, []
+        for outcome in outcomes:
+            if outcome.visible_tables() == found and outcome not in self.models:
+                self.models.append(outcome)
+        differences = list(_list_differences(outcomes[0], *found))
+        if not done:
+            differences += ["or, had it changed nothing:", *_list_differences(before, *found)]
+        assert self.models, self.tell(*differences)
+        return result
 
-    def look(self):
-        return self._rows("t"), self._rows("t__quarantine")
+    def _list_outcomes(self, old, expect, done):
+        """The first is that of success."""
+        new = deepcopy(replace(old, old_held=None))
+        expect(new)
+        if done:
+            return [new]
+        if self.sink.kind not in ("file", "clickhouse"):
+            return [new, old]
+        # These sinks cannot switch two tables at once. The next command completes the quarantine.
+        return [new, old, replace(old, old_held=None), replace(new, old_held=old.held)]
 
-    def _rows(self, table):
-        def row(found):
-            at = found["at"] and datetime.fromisoformat(str(found["at"]))
-            more = tuple((name, found[name]) for name in self.added if found.get(name) is not None)
-            return Row(found["id"], at, found["n"], found["code"], found["note"], more)
+    def read_tables(self):
+        return self._read_table("t"), self._read_table("t__quarantine")
 
+    def _read_table(self, table):
         if not self.sink.has(table):
             return Counter()
-        return Counter(map(row, self.sink.query(f"SELECT * FROM {self.sink.name(table)}")))
+        return Counter(map(self._to_row, self.sink.query(f"SELECT * FROM {self.sink.name(table)}")))
+
+    def _to_row(self, values):
+        at = datetime.fromisoformat(values["at"]) if isinstance(values["at"], str) else values["at"]
+        names = [name for name in self.source.columns if values.get(name) is not None]
+        added = tuple((name, values[name]) for name in names)
+        return Row(values["id"], at, values["n"], values["code"], values["note"], added)
 
     def require_settled(self, run):
-        """With nothing in its way, one more load succeeds and leaves no staging."""
-        self.load(run)
-        assert not self.unfinished, self.told()
+        """With nothing in their way, the loads succeed and leave no staging."""
+        for process in self.processes:
+            self.load(run, process)
+            assert not self.unfinished, self.tell()
         left = self.sink.leftovers(self.house.root.parent)
-        assert not left, self.told(f"staging was left: {left}")
+        assert not left, self.tell(f"staging was left: {left}")
 
-    def told(self, *ending):
+    def tell(self, *ending):
         return "\n".join((*self.story, *ending))
+
+
+def _list_differences(model, target, held):
+    for name, wanted, found in (("target", model.target, target), ("quarantine", model.held, held)):
+        if wanted - found:
+            yield f"the {name} lacks {list((wanted - found).elements())}"
+        if found - wanted:
+            yield f"the {name} should not have {list((found - wanted).elements())}"

@@ -1,20 +1,23 @@
 """Stores one sample of every format, as this version writes it: `pytest tests/formats/make.py`.
 
 They go into samples/VERSION. Once that version is released its folder is never made again or
-edited, because it stands for what users have.
+edited, because it stands for what users have. Until then, delete the folder to make it again.
 """
 
 import json
 import shutil
 import sqlite3
-import subprocess
+import sys
 from contextlib import closing
 from importlib.metadata import version
+from pathlib import Path
 
 from dpone.app.results import outbox
 from dpone.composition.console import project_console
 from dpone_adapters.results.sqlite import sqlite_store
 from tests.authoring.platform import Platform
+from tests.formats.dumps import clickhouse_dump, postgres_dump, save, script
+from tests.formats.make_tables import make_tables
 from tests.formats.sampled import (
     ACTION,
     DOWN,
@@ -27,7 +30,6 @@ from tests.formats.sampled import (
     restored,
 )
 from tests.governance import test_bundles as bundles
-from tests.loads import servers
 from tests.loads.conftest import house, postgres_server, system  # noqa: F401
 from tests.loads.warehouse import REGISTRY, from_file
 from tests.quality.bench import odcs
@@ -104,11 +106,7 @@ def test_make(house, system, postgres_server, listener, monkeypatch, tmp_path): 
     monkeypatch.delenv("ALERT_URL")
     for kind in SINKS:
         run("quarantine", "purge", kind, "--rule", "t.price.notNull")
-    (out / "duckdb.sql").write_text(script(duckdb_dump(sinks["duckdb"])))
-    (out / "clickhouse.sql").write_text(script(clickhouse_dump(sinks["clickhouse"])))
-    (out / "postgres.sql").write_text(postgres_dump(sinks["postgres"], postgres_server))
-    lake = sinks["parquet"].entry["connection"]["path"]
-    shutil.copytree(lake, out / "parquet", ignore=shutil.ignore_patterns(".*"))
+        save(out, kind, sinks[kind], postgres_server)
 
     platform = Flat(tmp_path / "platform")
     Platform(platform)
@@ -150,49 +148,6 @@ def test_make_results_in_servers(house, system, postgres_server, listener, monke
     keep("outbox-clickhouse.sql", script(each for each in dump if outbox.TABLE in each))
 
 
-def script(statements):
-    return "".join(f"{statement.rstrip(';')};\n" for statement in statements)
-
-
-def literal(text):
-    return "NULL" if text is None else "'" + text.replace("'", "''") + "'"
-
-
-def duckdb_dump(sink):
-    for name, create, comment in sink.sql("SELECT table_name, sql, comment FROM duckdb_tables()"):
-        yield create
-        yield f"COMMENT ON TABLE {name} IS {literal(comment)}"
-        for row in sink.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {name}"):
-            yield f"INSERT INTO {name} VALUES ({', '.join(map(literal, row))})"
-
-
-def clickhouse_dump(sink):
-    """A bookmark there names its table's UUID, which the embedded engine shows only in a path."""
-    folder = "extract(data_paths[1], '([^/]+)/$')"
-    for name, uuid, create in sink.sql(
-        f"SELECT name, {folder}, create_table_query FROM system.tables WHERE database = 'default'"
-    ):
-        yield create.replace(" (", f" UUID '{uuid}' (", 1)
-        for (row,) in sink.sql(f"SELECT formatRow('Values', *) FROM {name}"):
-            yield f"INSERT INTO {name} VALUES {row}"
-
-
-def postgres_dump(sink, server, *more):
-    settings = sink.entry["connection"]
-    flags = [
-        "--inserts",
-        "--no-owner",
-        "-h",
-        "127.0.0.1",
-        "-p",
-        str(server.port),
-        "-U",
-        server.user,
-    ]
-    dump = subprocess.check_output(
-        [servers.find("pg_dump"), *flags, *more, settings["database"]],
-        env={"PGPASSWORD": server.password},
-        text=True,
-    )
-    noise = ("--", "\\", "SET ", "SELECT pg_catalog")
-    return "".join(f"{line}\n" for line in dump.splitlines() if line and not line.startswith(noise))
+def test_make_tables(postgres_server):  # noqa: F811
+    out = SAMPLES / version("dpone-engine") / "tables"
+    make_tables(Path(sys.executable).with_name("dpone"), out, postgres_server)

@@ -7,6 +7,7 @@ from tests.loads.warehouse import REGISTRY, Warehouse
 
 SAMPLES = Path(__file__).with_name("samples")
 VERSIONS = sorted(SAMPLES.glob("[0-9]*"))
+TABLES = [SAMPLES / "tables-0.1.0", *sorted(SAMPLES.glob("[0-9]*/tables"))]
 SINKS = ("duckdb", "parquet", "postgres", "clickhouse")
 RESULTS = ".dpone/results/results.sqlite"
 SHARED_STORE = "results: {{connection_ref: {}}}\n"
@@ -42,7 +43,3 @@ def aliased(house, sink, kind):
     """Give a system the name by which the project's pipeline of that kind knows its sink."""
     house.edit(REGISTRY, f"  {sink.ref}:", f"  {kind}-{SINKS.index(kind)}:")
     return sink
-
-
-def statements(file):
-    return file.read_text(encoding="utf-8").split(";\n")[:-1]

@@ -17,6 +17,7 @@ from dpone_adapters.json_schema import versioned_models
 from dpone_adapters.results.sqlite import sqlite_store
 from tests.dags.shipping import Shop, rows
 from tests.dags.test_deployments import work
+from tests.formats.dumps import put_back, statements
 from tests.formats.sampled import (
     ACTION,
     RESULTS,
@@ -26,7 +27,6 @@ from tests.formats.sampled import (
     VERSIONS,
     aliased,
     restored,
-    statements,
 )
 from tests.governance.test_bundles import verify
 from tests.loads.conftest import postgres_server, system  # noqa: F401
@@ -106,15 +106,6 @@ def test_the_seals_of_a_contract(house):
     assert holds(json.loads(house.read("contracts/c/versions.json"))["versions"][:2], before)
     house.edit("contracts/c/c.v2.yaml", "Bo}]", "Al}]")
     assert set(house.json("check", ".").codes) == {"DPONE_CONTRACT_EDITED"}
-
-
-def put_back(samples, kind, sink):
-    if kind == "parquet":
-        shutil.copytree(samples / kind, sink.entry["connection"]["path"])
-    elif kind == "duckdb":
-        sink.sql(";".join(statements(samples / "duckdb.sql")))
-    else:
-        sink.sql(*statements(samples / f"{kind}.sql"))
 
 
 @pytest.mark.parametrize("kind", SINKS)

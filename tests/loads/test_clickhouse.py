@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults.steps import statements
 from tests.loads.clickhouse_front import PROFILE
 from tests.loads.warehouse import from_sql
 from tests.quality.bench import Bench, odcs
@@ -32,9 +33,7 @@ def test_a_merge_rewrites_only_the_partitions_that_it_touches(house, clickhouse)
     assert part == clickhouse.sql(
         "SELECT hash_of_all_files FROM system.parts WHERE table = 't' AND partition = '9'"
     )
-    assert clickhouse.sql("SELECT comment FROM system.tables WHERE name = 't'")[0][0].startswith(
-        "Ours.\n"
-    )
+    assert clickhouse.sql("SELECT comment FROM system.tables WHERE name = 't'") == [("Ours.",)]
 
 
 def test_null_does_not_become_zero(house, clickhouse):
@@ -141,3 +140,30 @@ def test_the_design_of_a_table_is_never_lost(house, clickhouse):
     house.sql("ALTER TABLE s ALTER id TYPE bigint")
     assert house.json("run", "it").codes == ["DPONE_LOAD_SCHEMA_CHANGE"]
     assert clickhouse.sql("SELECT partition_key FROM system.tables WHERE name = 't'") == [("v",)]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "INSERT INTO t VALUES (9, 'theirs')",
+        "ALTER TABLE t UPDATE v = 'theirs' WHERE id = 1 SETTINGS mutations_sync = 2",
+    ],
+    ids=["insert", "mutation"],
+)
+def test_what_someone_writes_while_a_load_builds_is_not_lost(house, system, write):
+    made = system("clickhouse-http")
+    house.sql("CREATE TABLE s AS SELECT 1 AS id, 'a' AS v")
+    house.define("it", from_sql("FROM s"), made.sink("t", "incremental_merge", ["id"]))
+    house.load("it")
+    house.sql("UPDATE s SET id = 2")
+
+    def meanwhile(call, text, _):
+        answer = call()
+        if "CLONE AS" in text:
+            made.sql(write)
+        return answer
+
+    with statements(meanwhile):
+        assert house.json("run", "it").codes == ["DPONE_LOAD_TARGET_BUSY"]
+    house.load("it")
+    assert {("theirs",), ("a",)} == set(made.rows("t", "v"))

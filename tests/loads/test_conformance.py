@@ -7,7 +7,7 @@ import pytest
 
 from dpone.app.environments import read_environment
 from dpone.app.project import opened
-from dpone.composition.loads import runner
+from dpone.composition.loads import executor
 from dpone.composition.plugins import load_plugins
 from dpone.composition.project import project_ports
 from dpone_ports.conformance.gate import AuditorContract, GateContract
@@ -33,7 +33,7 @@ def wired(house):
         current.project.require_sound()
         (process,) = current.project.pipelines["it"].processes
         environment = read_environment(current)
-    return process, runner(environment, root=house.root, plugins=plugins).connections
+    return process, executor(environment, root=house.root, plugins=plugins).connections
 
 
 def literal(value, kind):
@@ -46,7 +46,16 @@ def literal(value, kind):
 def source_case(house, side):
     house.define("it", side)
     process, connections = wired(house)
-    return SourceCase(connections.source(process.source), process.source)
+    spec, settings = (
+        connections.specs[process.source.type],
+        connections.environment.connection(process.source),
+    )
+    endpoint = connections.endpoint(
+        process.source.connection_ref, settings.connection, settings.credentials
+    )
+    return SourceCase(
+        spec.source(endpoint), process.source, spec.connector.tracks_position, endpoint.pool
+    )
 
 
 class TestDatabaseSources(SourceContract):
@@ -101,12 +110,24 @@ def case(request, house, system):
     assert made.leftovers(house.root.parent) == []
 
 
-@pytest.mark.parametrize("case", [*SINKS, "clickhouse-http"], indirect=True)
+@pytest.mark.parametrize("case", SINKS, indirect=True)
 class TestSinks(SinkContract):
     pass
 
 
-@pytest.mark.parametrize("case", ["duckdb", "parquet", "postgres"], indirect=True)
+@pytest.mark.parametrize("case", ["clickhouse-http"], indirect=True)
+class TestClickHouseOverHttp(SinkContract):
+    """Its SQL is the embedded engine's, so the slowest tests of that SQL are not repeated."""
+
+    test_a_delete_removes_its_rows_before_any_other_write = None
+    test_the_later_origin_wins_a_tie_and_is_not_published = None
+    test_an_outdated_row_is_left_out = None
+    test_each_record_of_seen_rows_is_separate = None
+    test_a_new_record_forgets_what_was_seen = None
+    test_rows_that_may_be_read_again_stay_seen = None
+
+
+@pytest.mark.parametrize("case", SINKS, indirect=True)
 class TestGates(GateContract):
     pass
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from dpone_adapters import waiting
+from dpone_adapters.duckdb import session
 from dpone_adapters.posix.clock import SystemClock
 from tests.loads import servers
 from tests.loads.conftest import MYSQLS
@@ -340,8 +340,8 @@ def test_check_live_waits_once_for_a_file_that_is_held(house, monkeypatch):
     for name in "abc":
         house.define(name, from_file("a.csv"), into(name, ref="held"))
     house.load("a")
-    waits, busy = [], waiting._busy
-    monkeypatch.setattr(waiting, "_busy", lambda *why: waits.append(why) or busy(*why))
+    waits, busy = [], session.busy
+    monkeypatch.setattr(session, "busy", lambda *why: waits.append(why) or busy(*why))
     with duckdb.connect(house.root / "held.duckdb", read_only=True):
         result = house.json("check", "--live")
     assert (result.codes, len(waits)) == (["DPONE_LOAD_TARGET_BUSY"] * 3, 1)

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 from dpone import ProjectLoadService
-from dpone_adapters.duckdb import sink
+from dpone_adapters.duckdb import tables
 from dpone_ports.progress import Silent
 from tests.loads.warehouse import from_file, from_sql, into
 from tests.support import DPONE
@@ -56,7 +56,7 @@ def test_a_signal_stops_a_long_publish(house):
 
 
 def test_a_stream_in_many_portions_arrives_whole_and_in_order(house, system, monkeypatch):
-    monkeypatch.setattr(sink, "_PORTION_BYTES", 2**20)
+    monkeypatch.setattr(tables, "_PORTION_BYTES", 2**20)
     house.sql("SELECT 1")
     other = system("duckdb")
     house.define("it", from_sql("SELECT -range AS n FROM range(600000)"), other.sink("t"))

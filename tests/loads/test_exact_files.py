@@ -20,6 +20,7 @@ NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 LOCAL_NOON = NOON.replace(tzinfo=None)
 NOON_NS = int(NOON.timestamp()) * 10**9
 ZONED_NS = pa.timestamp("ns", "UTC")
+SECONDS, MILLISECONDS = pa.duration("s"), pa.duration("ms")
 
 
 @pytest.fixture
@@ -208,6 +209,8 @@ def test_parquet_types_are_united_exactly(feed, first, second, values):
         (one(date(2026, 1, 1)), one(NOON)),
         (one(NOON), one(NOON_NS + 1, ZONED_NS)),
         (one(1, pa.timestamp("ns")), one(LOCAL_NOON.replace(year=9999))),
+        (one(1, SECONDS), one(1000, MILLISECONDS)),
+        (one([1], pa.list_(SECONDS)), one([1000], pa.large_list(MILLISECONDS))),
     ],
 )
 def test_a_parquet_column_that_would_change_is_refused_unless_it_is_left_out(feed, first, second):
@@ -242,6 +245,55 @@ def test_an_int96_timestamp_loses_no_digits(feed):
     assert feed.read(incremental=False) == [(time,) for time in times]
     write(one(NOON_NS + 1, pa.timestamp("ns")))
     assert feed.refusal(incremental=False).code == "DPONE_LOAD_VALUE_INEXACT"
+
+
+@pytest.mark.parametrize(
+    ("nested", "value", "path"),
+    [
+        (lambda unit: pa.struct({"took": unit}), {"took": 1}, "`v.took`"),
+        (lambda unit: pa.map_(pa.string(), unit), [("a", 1)], "`v.value`"),
+    ],
+)
+def test_a_nested_duration_has_one_unit(feed, nested, value, path):
+    feed.deliver("a.parquet", v=one(value, nested(SECONDS)))
+    feed.deliver("b.parquet", v=one(value, nested(SECONDS)), other=one(1, MILLISECONDS))
+    with feed.open(incremental=False) as rows:
+        assert sum(batch.num_rows for batch in rows.batches) == 2
+    feed.deliver("c.parquet", V=one(value, nested(MILLISECONDS)))
+    (problem,) = feed.refusal(incremental=False).problems
+    assert (problem.at.path, path in problem.message) == ("c.parquet", True)
+
+
+def test_a_later_load_cannot_change_the_unit_of_a_duration(feed):
+    feed.deliver("a.parquet", v=one(1, SECONDS))
+    assert feed.read() == [(1, "a.parquet")]
+    feed.deliver("b.parquet", v=one(1000, MILLISECONDS))
+    (problem,) = feed.refusal().problems
+    assert (problem.at.path, "`v`" in problem.message) == ("b.parquet", True)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "postgres", "clickhouse"])
+def test_a_target_that_holds_zoned_nanoseconds_as_text_goes_on_loading(house, system, kind):
+    sink = system(kind)
+    house.define("a", from_file("*.parquet"), sink.sink("t", "incremental_merge", ["id"]))
+    write_parquet(house, "1.parquet", id=[1], v=["2026-01-01 12:00:00+00"])
+    house.load("a")
+    write_parquet(house, "2.parquet", id=[2], v=one(NOON_NS + 1, ZONED_NS))
+    write_parquet(house, "3.parquet", id=[3], v=one(NOON))
+    house.load("a")
+    assert sink.rows("t") == [
+        (1, "2026-01-01 12:00:00+00"),
+        (2, "2026-01-01 12:00:00.000000001+00"),
+        (3, "2026-01-01 12:00:00+00"),
+    ]
+
+
+def test_a_duckdb_target_that_holds_zoned_nanoseconds_goes_on_loading(house):
+    house.sql("CREATE TABLE t (v TIMESTAMPTZ_NS)")
+    house.define("a", from_file("*.parquet"), into("t"))
+    write_parquet(house, "1.parquet", v=one(NOON_NS + 1, ZONED_NS))
+    house.load("a")
+    assert house.sql("SELECT v::VARCHAR FROM t") == [("2026-01-01 12:00:00.000000001+00",)]
 
 
 def test_a_zoned_timestamp_in_nanoseconds_is_a_cursor(house):

@@ -209,7 +209,8 @@ def test_a_name_takes_the_spelling_of_the_target_or_of_earlier_files(feed, suffi
     feed.deliver(f"b.{suffix}", ID=[1], Größe=[1], KEY=[1])
     feed.read(expected={"id": DataType("integer", 16), "key": TEXT}, key=("KEY",))
     assert list(feed.types) == ["id", "Größe", "KEY", ORIGIN]
-    feed.deliver(f"a.{suffix}", Id=[2], GRÖßE=[3], key=[4])
+    size = "GRößE" if suffix == "parquet" else "GRÖßE"  # A Parquet file may have both ö and Ö.
+    feed.deliver(f"a.{suffix}", Id=[2], **{size: [3]}, key=[4])
     assert feed.read() == [(2, 3, 4, f"a.{suffix}")]
     assert list(feed.types) == ["id", "Größe", "KEY", ORIGIN]
 

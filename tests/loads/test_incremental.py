@@ -158,7 +158,8 @@ def test_a_comment_that_the_engine_runs_is_part_of_the_definition(mark):
 
 
 def test_a_merge_sees_a_change_that_left_the_cursor_or_moved_it_back(house, sink):
-    feed = Feed(house, sink, MODES[0])
+    """A table with a unique key is the truth about that key."""
+    feed = Feed(house, sink, MODES[0], columns="id int UNIQUE, changed timestamp, v text")
     feed.add(
         (1, "08:00", "a"), (2, "08:00", "b"), (3, "08:00", "c"), (4, None, "d"), (5, None, "e")
     )
@@ -200,14 +201,6 @@ def test_an_append_without_a_cursor(house, sink):
     assert feed.rows() == [(1, "a"), (1, "a")]
 
 
-def test_an_append_knows_an_edited_row_by_the_sources_key(house, sink):
-    feed = Feed(house, sink, MODES[1], columns="id int PRIMARY KEY, changed timestamp, v text")
-    feed.add((1, "08:00", "a"), (2, None, "b"))
-    feed.load()
-    house.sql("UPDATE t SET v = 'edited'")
-    assert feed.load() == (2, 0, 0)
-
-
 def test_a_row_dated_in_the_future_does_not_move_the_cursor(house, sink):
     feed = Feed(house, sink, MODES[0])
     feed.add((1, "08:00", "a"))
@@ -220,8 +213,8 @@ def test_a_row_dated_in_the_future_does_not_move_the_cursor(house, sink):
 @pytest.mark.parametrize(
     ("type_", "values", "cursor"),
     [
-        ("bigint", ["1", "5000", "4500"], ("5000", "1,000 values")),
-        ("decimal(30, 2)", ["1", "5000.25", "4500"], ("5000.25", "1,000 values")),
+        ("bigint", ["-2000", "900", "400"], ("900", "1,000 values")),
+        ("decimal(30, 2)", ["-2000", "900.25", "400"], ("900.25", "1,000 values")),
         ("date", ["2026-01-01", "2026-01-09", "2026-01-08"], ("2026-01-09", "1 day")),
         (
             "timestamptz",

@@ -133,8 +133,9 @@ def test_a_zero_date_is_refused(house, made, kind, value, query):
     ("kind", "first"),
     [("bigint unsigned", 2**64 - 3), ("int unsigned", 1), ("year", 2026), ("bit(16)", 2000)],
 )
-def test_a_cursor_of_any_kind_of_number(house, made, kind, first):
+def test_a_cursor_of_any_kind_of_number(house, made, account, kind, first):
     made.sql(f"CREATE TABLE t (n {kind} PRIMARY KEY)")
+    account()
     house.define("it", made.source("t", incremental_column="n"), into("t", "incremental_append"))
     for number in range(first, first + 3):
         made.sql(f"INSERT INTO t VALUES ({number})")
@@ -205,18 +206,180 @@ def read(house, made, table, cursor=None, key=()):
     return MySqlSource(endpoint).read(Read(source, key=key))
 
 
-def test_without_the_right_a_late_commit_is_found_by_the_lookback(house, made, other, account):
-    made.sql("CREATE TABLE t (id int PRIMARY KEY, changed timestamp(6) DEFAULT now(6))")
-    account()
-    source = made.source("t", incremental_column="changed")
-    house.define("it", source, into("t", "incremental_append"))
-    other.start_transaction()
-    other.cursor().execute("INSERT INTO t (id) VALUES (1)")
-    made.sql("INSERT INTO t (id) VALUES (2)")
-    assert "open transactions cannot be seen" in house.run("run", "it").stdout
+@pytest.fixture
+def events(house, made, account):
+    """Defines a load of the table `t` by an account that may only select."""
+
+    def define(cursor="id", mode="incremental_append", origin="t", engine="InnoDB"):
+        made.sql(
+            f"CREATE TABLE t (id int PRIMARY KEY, stamp timestamp(6) NULL, day date) ENGINE {engine}",
+            "CREATE VIEW v AS SELECT * FROM t",
+        )
+        account()
+        where = {"query": origin} if " " in origin else {"table": origin}
+        key = ["id"] if mode == "incremental_merge" else ()
+        source = made.source(**where, incremental_column=cursor)
+        house.define("it", source, into("t", mode, key))
+
+    return define
+
+
+def insert(first, last):
+    """An id is also a number of minutes, so 1,500 of them outrun every default lookback."""
+    stamp = f"TIMESTAMP '2020-01-01 23:00:00' + INTERVAL ({first - 1} + seq) MINUTE"
+    return (
+        f"INSERT INTO t SELECT {first - 1} + seq, {stamp}, date({stamp}) "
+        f"FROM {series(4)} WHERE seq <= {last - first + 1}"
+    )
+
+
+def leave_open(connection, *statements):
+    connection.start_transaction()
+    for statement in statements:
+        connection.cursor().execute(statement)
+
+
+def waits(house):
+    return {"waited_for": True, "none": False}[house.load("it")["cursor"]["open_transactions"]]
+
+
+def assert_complete(house, made):
+    ids = "SELECT id FROM t ORDER BY id"
+    assert house.sql(ids) == made.sql(ids)
+
+
+@pytest.mark.parametrize(
+    ("cursor", "mode", "origin"),
+    [
+        ("id", "incremental_append", "t"),
+        ("id", "incremental_merge", "SELECT DISTINCT * FROM t -- all"),
+        ("stamp", "incremental_append", "v"),
+        ("stamp", "incremental_merge", "t"),
+        ("day", "incremental_append", "t"),
+    ],
+)
+def test_select_alone_waits_for_a_late_commit(house, made, other, events, cursor, mode, origin):
+    events(cursor, mode, origin)
+    leave_open(other, insert(1, 10))
+    for first in (11, 1511):
+        made.sql(insert(first, first + 1499))
+        assert waits(house)
+    assert_complete(house, made)
+    other.commit()
+    done = house.load("it")
+    assert (done["rows_inserted"], done["cursor"]["open_transactions"]) == (10, "none")
+    assert done["cursor"]["next_read_from"]
+    assert_complete(house, made)
+
+
+def test_select_alone_waits_for_each_transaction_until_it_ends(house, made, connect, other, events):
+    events()
+    with connect() as second:
+        leave_open(other, insert(1, 10))
+        leave_open(second, insert(1501, 1510))
+        made.sql(insert(11, 1500), insert(1511, 4000))
+        assert waits(house)
+        other.rollback()
+        assert waits(house)
+        second.commit()
+    assert house.load("it")["cursor"]["next_read_from"] == "3000"
+    assert_complete(house, made)
+
+
+def test_select_alone_waits_though_the_higher_rows_are_deleted(house, made, other, events):
+    events()
+    leave_open(other, insert(1, 10))
+    made.sql(insert(11, 1510))
+    assert waits(house)
+    made.sql("DELETE FROM t WHERE id > 20")
+    assert waits(house)
+    other.commit()
+    assert house.load("it")["rows_inserted"] == 10
+
+
+def test_select_alone_waits_for_a_new_row_but_not_for_a_delete(house, made, other, events):
+    events("day")
+    made.sql(insert(2, 3000))
+    leave_open(other, "DELETE FROM t WHERE id = 2")
+    assert not waits(house)
+    other.cursor().execute(insert(1, 1))
+    assert house.load("it", "--full-refresh")["cursor"]["open_transactions"] == "waited_for"
     other.commit()
     assert house.load("it")["rows_inserted"] == 1
-    assert house.sql("SELECT id FROM t ORDER BY id") == [(1,), (2,)]
+
+
+def test_select_alone_moves_on_though_every_load_meets_a_writer(house, made, other, events):
+    events()
+    starts = []
+    for first in (1, 2001, 4001):
+        leave_open(other, insert(first, first + 9))
+        made.sql(insert(first + 10, first + 1999))
+        starts.append(house.load("it")["cursor"]["next_read_from"])
+        other.commit()
+    assert starts == [None, "1000", "3000"]
+    house.load("it")
+    assert_complete(house, made)
+
+
+def test_select_alone_keeps_up_with_short_transactions(house, made, other, events):
+    events()
+    made.sql(insert(1, 2000))
+    stop = threading.Event()
+
+    def write():
+        number = 2000
+        while not stop.is_set():
+            number += 1
+            leave_open(other, f"INSERT INTO t (id) VALUES ({number})")
+            stop.wait(0.005)
+            other.commit()
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        try:
+            starts = [house.load("it")["cursor"]["next_read_from"] for _ in range(3)]
+        finally:
+            stop.set()
+        writing.result()
+    assert int(starts[-1]) > int(starts[0] or 0)
+    house.load("it")
+    assert_complete(house, made)
+
+
+@pytest.mark.parametrize("origin", ["t", "v"])
+def test_select_alone_reads_a_table_without_transactions(house, made, events, origin):
+    events(origin=origin, engine="MyISAM")
+    made.sql(insert(1, 1500))
+    assert not waits(house)
+    assert_complete(house, made)
+
+
+def test_select_alone_needs_a_second_connection(house, made, events):
+    events()
+    made.sql(f"ALTER USER {made.entry['connection']['database']} WITH MAX_USER_CONNECTIONS 1")
+    result = house.json("run", "it")
+    assert result.codes == ["DPONE_CONNECTION_UNAVAILABLE"]
+    assert "max_user_connections" in result.error["message"]
+
+
+def test_a_replica_says_that_it_cannot_see_open_transactions(house, made, events):
+    events()
+    made.sql(insert(1, 10), "SET GLOBAL read_only = ON")
+    try:
+        assert "open transactions cannot be seen" in house.run("run", "it").stdout
+    finally:
+        made.sql("SET GLOBAL read_only = OFF")
+
+
+@pytest.mark.parametrize("level", ["READ UNCOMMITTED", "SERIALIZABLE"])
+def test_the_servers_isolation_level_does_not_matter(house, made, other, events, level):
+    events()
+    leave_open(other, insert(1, 10))
+    made.sql(insert(11, 1510), f"SET GLOBAL TRANSACTION ISOLATION LEVEL {level}")
+    try:
+        assert house.load("it")["rows_inserted"] == 1500
+    finally:
+        made.sql("SET GLOBAL TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
 
 @pytest.mark.parametrize("loads", [1, 3])
@@ -226,12 +389,14 @@ def test_a_transaction_that_commits_beyond_the_lookback_is_waited_for(house, mad
     other.start_transaction()
     other.cursor().execute("INSERT INTO t VALUES (1)")
     for number in range(1, loads + 1):
-        made.sql(f"INSERT INTO t VALUES ({number * 1500})")
+        made.sql(
+            f"INSERT INTO t SELECT {number * 1500} + 1 - seq FROM {series(4)} WHERE seq < 1500"
+        )
         assert house.load("it")["cursor"]["open_transactions"] == "waited_for"
     other.commit()
     assert house.load("it")["rows_inserted"] == 1
     done = house.load("it")
-    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1, "none")
+    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1001, "none")
 
 
 def test_a_transaction_that_has_only_read_is_dated_by_the_servers_clock(house, made, other):

@@ -11,7 +11,7 @@ import pytest
 from dpone import DponeError, ProjectLoadService
 from dpone.domain.authoring.process import SourceOptions
 from dpone.domain.connectors import Connector
-from dpone.domain.loads.bookmarks import Bookmark
+from dpone.domain.loads.checkpoints import Checkpoint, Checkpoints
 from dpone.domain.loads.cursors import Cursor
 from dpone_ports.connectors import ConnectorSpec
 from dpone_ports.hooks import hookimpl
@@ -72,7 +72,10 @@ def test_a_stored_bookmark_keeps_opening():
         '"late_columns": [], "cursor": {"number": true, "high": "7", "settled": "0", '
         '"pending": null, "pending_since": null}}'
     )
-    bookmark = Bookmark("sha256:0", ("id",), "r", Cursor(Decimal(7), Decimal(0)))
-    assert (Bookmark.from_text(text), bookmark.to_text()) == (bookmark, text)
+    expected = Checkpoint(
+        "sha256:0", key=("id",), run_id="r", cursor=Cursor(Decimal(7), Decimal(0))
+    )
+    found = Checkpoints.read(text, has_rows=True, needed=True)
+    assert list(found.processes.values()) == [expected]
     with pytest.raises(DponeError, match="later version"):
-        Bookmark.from_text(text.replace("v1", "v2"))
+        Checkpoints.read(text.replace("v1", "v2"), has_rows=True, needed=True)

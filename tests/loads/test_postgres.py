@@ -37,14 +37,16 @@ def test_a_transaction_that_commits_late_is_waited_for(house, postgres, session,
     house.define("it", postgres.source("t", incremental_column=cursor), into("t", mode, ["id"]))
     with session() as slow:
         slow.execute("INSERT INTO t VALUES (1, '2026-01-01 08:00Z')")
-        for number in (5000, 9000):
+        for first, last in ((2, 5000), (5001, 9000)):
             postgres.sql(
-                f"INSERT INTO t VALUES ({number}, timestamptz '2026-01-01' + '{number} min')"
+                "INSERT INTO t SELECT n, timestamptz '2026-01-01 08:00Z' + n * interval '1 min' "
+                f"FROM generate_series({first}, {last}) n"
             )
             assert house.load("it")["cursor"]["open_transactions"] == "waited_for"
     assert house.load("it")["rows_inserted"] == 1
     done = house.load("it")
-    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1, "none")
+    lookback = {"changed": 61, "id": 1001}[cursor]
+    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (lookback, "none")
 
 
 def test_a_table_that_always_has_a_writer_still_moves_on(house, postgres, session):

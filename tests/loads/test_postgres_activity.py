@@ -46,13 +46,17 @@ def look(postgres_server, database):
     from dpone_adapters.postgres.session import PostgresSession
 
     def seen(meanwhile=lambda: None):
-        login = {"user": database, "password": "x", "autocommit": False}
-        with servers.postgres_connection(postgres_server, database, **login) as connection:
-            session = PostgresSession(connection, LoadCode.SOURCE_FAILED)
-            session.execute("SELECT FROM t LIMIT 0")
-            (row,) = session.rows(activity.SQL)
+        with servers.postgres_connection(
+            postgres_server, database, user=database, password="x"
+        ) as role:
+            session = PostgresSession(role, LoadCode.SOURCE_FAILED)
+
+            def ask():
+                return session.rows(f"SELECT FROM t LIMIT 0; {activity.SQL}")[0]
+
+            row = ask()
             meanwhile()
-            return activity.open_transactions(session, row)
+            return activity.open_transactions(row, ask)
 
     return seen
 
@@ -65,12 +69,12 @@ def test_a_commit_beyond_the_lookback_is_loaded(house, postgres, transaction, lo
     with transaction() as slow:
         slow.execute("INSERT INTO t VALUES (1)" if has_written else "SELECT 1")
         for number in range(1, loads + 1):
-            postgres.sql(f"INSERT INTO t VALUES ({number * 1500})")
+            postgres.sql(f"INSERT INTO t SELECT {number * 1500} + generate_series(-1498, 0)")
             assert house.load("it")["cursor"]["open_transactions"] == "waited_for"
         slow.execute("SELECT 1" if has_written else "INSERT INTO t VALUES (1)")
     assert house.load("it")["rows_inserted"] == 1
     done = house.load("it")
-    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1, "none")
+    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1001, "none")
 
 
 def test_the_cursor_waits_for_a_transaction_and_not_for_its_connection(transaction, look):
@@ -78,11 +82,11 @@ def test_the_cursor_waits_for_a_transaction_and_not_for_its_connection(transacti
     with transaction() as slow:
         slow.execute("SELECT 1")
         for high in (1500, 3000):
-            cursor = cursors.advanced(cursor, Decimal(high), look())
+            cursor = cursors.advance(cursor, Decimal(high), look())
             assert cursors.start(cursor, options) is None
         slow.commit()
         slow.execute("SELECT 1")
-        assert cursors.start(cursors.advanced(cursor, Decimal(4500), look()), options) == 1500
+        assert cursors.start(cursors.advance(cursor, Decimal(4500), look()), options) == 1500
 
 
 def test_a_brief_transaction_is_not_waited_for(transaction, look):
@@ -141,4 +145,4 @@ def test_a_standby_waits_for_the_primarys_writers(
             assert house.load("it")["cursor"]["open_transactions"] == "waited_for"
         replayed(2)
         done = house.load("it")
-        assert (done["rows_inserted"], done["cursor"]["open_transactions"]) == (1, "none")
+        assert (done["rows_inserted"], done["cursor"]["open_transactions"]) == (1001, "none")

@@ -92,9 +92,9 @@ def test_a_pooled_load_keeps_its_target_to_itself(house, pooler):
     )
     with PostgresSink(endpoint).open(
         Sink("postgres", "pooled", Table("copy"), Strategy("full_refresh"))
-    ) as target:
+    ) as destination:
         with pytest.raises(DponeError):
-            target.session.execute("SELECT 1 / 0")
+            destination.target.session.execute("SELECT 1 / 0")
         busy = problem(house, "run", "it", "--retry-attempts", 0)
         assert busy["code"] == "DPONE_LOAD_TARGET_BUSY"
     assert house.load("it")["rows_inserted"] == 1

@@ -132,6 +132,8 @@ def test_a_table_on_a_plugins_workbench_is_not_taken_for_the_sinks_own(house, in
 UNREADABLE = """
 from dpone_adapters.kit.duckdb import DuckDbConnection
 
+DPONE_API = 2
+
 def read(request):
     raise LoadCode.SOURCE_FAILED.error("It cannot be read.", fix="None.")
 

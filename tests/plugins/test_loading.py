@@ -28,7 +28,9 @@ class SheetOptions(SourceOptions):
 
 @attrs.frozen
 class Sheets:
+    DPONE_API = 2
     name: str = "sheets"
+    limits: dict = attrs.field(factory=dict, hash=False)
 
     @hookimpl
     def dpone_connectors(self):
@@ -38,7 +40,7 @@ class Sheets:
                 connection=SheetOptions,
                 source=SheetOptions,
                 sink=SinkOptions,
-                strategies=("full_refresh",),
+                **self.limits,
             ),
             source=lambda _: None,
             sink=lambda _: None,
@@ -82,10 +84,14 @@ def test_the_list_needs_no_project_and_takes_a_name(folder):
 
 def test_the_built_in_plugins_pass_what_others_are_held_to(folder, install, monkeypatch):
     for module in BUILT_IN:
-        install(f"x{module.__name__.rpartition('.')[2]}", f"from {module.__name__} import *")
+        install(
+            f"x{module.__name__.rpartition('.')[2]}",
+            f"from {module.__name__} import *\nDPONE_API = 2",
+        )
     monkeypatch.setattr("dpone.composition.plugins.BUILT_IN", ())
     result, plugins = listed(folder)
     assert (result.json["errors"], len(plugins)) == ([], len(BUILT_IN))
+    assert plugins["xduckdb"]["connectors"][0]["sink"]
     assert sum(len(plugin["connectors"]) for plugin in plugins.values()) == 6
 
 
@@ -122,10 +128,14 @@ FAULTS = {
         connector("numbers").replace("extra=", "strategies=('full_refresh'), extra="),
         "`strategies` must be a tuple",
     ),
+    "writes": (
+        connector("numbers").replace("extra=", "writes=('merge',), extra="),
+        "`writes` has the unknown 'merge'",
+    ),
     "import": ("import no_such_driver", "failed to import: ModuleNotFoundError"),
     "syntax": ("def (", "failed to import: SyntaxError"),
     "exit": ("raise SystemExit(9)", "SystemExit: 9 (at dpone_numbers.py:5)"),
-    "version": ("DPONE_API = 2" + connector("numbers"), "for version 2 of the plugin API"),
+    "version": ("DPONE_API = 3" + connector("numbers"), "for version 3 of the plugin API"),
     "no hook": ("", "has no function that is marked"),
     "unmarked": ("def dpone_connectors(): ...", "has `dpone_connectors` without `@hookimpl`"),
     "misspelt": ("@hookimpl\ndef dpone_conectors(): ...", "which may be `dpone_connectors`"),
@@ -230,12 +240,15 @@ def test_a_callers_plugin_is_checked_like_our_own(flat):
     assert (problem.at.line, problem.fix) == (7, "Did you mean `tab`?")
 
 
-def test_a_strategy_that_a_sink_lacks_is_refused(flat):
+@pytest.mark.parametrize(
+    "limits", [{"strategies": ("full_refresh",)}, {"writes": ("replace", "insert")}]
+)
+def test_a_strategy_that_a_sink_lacks_is_refused(flat, limits):
     flat.add(
         "a",
         sink="{type: sheets, connection_ref: s, table: {name: t}, strategy: {mode: incremental_append}}",
     )
-    (problem,) = ProjectSelectionService(flat.root, plugins=[Sheets()]).check().errors
+    (problem,) = ProjectSelectionService(flat.root, plugins=[Sheets(limits=limits)]).check().errors
     assert problem.message == "The `sheets` sink does not offer `incremental_append`."
 
 

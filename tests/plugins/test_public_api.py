@@ -58,8 +58,8 @@ def test_a_built_in_plugin_imports_only_public_names(module):
 
 
 def test_a_private_name_would_be_noticed():
-    names = [("dpone.domain.loads.plan", name) for name in ("Plan", "plan_load")]
-    assert private(names) == ["dpone.domain.loads.plan.plan_load"]
+    names = [("dpone.domain.loads.plan", name) for name in ("WritePlan", "ReadPlan")]
+    assert private(names) == ["dpone.domain.loads.plan.ReadPlan"]
 
 
 def test_the_example_imports_only_from_the_public_modules():

@@ -9,14 +9,17 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import attrs
 import pytest
 
 from dpone.composition.plugins import load_plugins
 from dpone_adapters.baselines import FileStoreOptions
+from dpone_adapters.duckdb import DuckDbConnection
 from dpone_ports import conformance
 from dpone_ports.conformance.baseline_store import SharedBaselineStoreContract
 from dpone_ports.conformance.credentials import SECRETS, ResolverCase, ResolverContract
 from dpone_ports.conformance.notifier import NotifierCase, NotifierContract
+from dpone_ports.conformance.sink_case import FIRST, INSERT, MERGE, SinkCase
 from dpone_ports.plugin import Credentials, Endpoint
 from tests.support import REPOSITORY
 
@@ -26,9 +29,14 @@ VERDICTS = {
     "SourceDropsARow": ("every_value_arrives_exactly", "reading_changes_nothing"),
     "SourceMovesItsCursorEarly": ("since_keeps_ties", "every_value_arrives_exactly"),
     "SinkDropsARow": ("every_row_of_many_batches", "a_new_target_has_no_state"),
-    "SinkPublishesPartly": ("rows_are_not_published_without_their_bookmark", "a_replacement"),
-    "SinkMovesItsCursorEarly": ("the_bookmark_does_not_move_without_its_rows", "a_replacement"),
+    "SinkPublishesPartly": ("rows_are_not_published_without", "a_replacement"),
+    "SinkMovesItsCursorEarly": ("checkpoints_do_not_move_without", "a_replacement"),
     "GateDropsAHeldRow": ("each_row_is_either_published_or_held", "every_kind_of_rule"),
+    "SourceForgetsItsPosition": ("a_checkpoint_passes", "every_value_arrives_exactly"),
+    "SinkIgnoresDeletes": ("a_delete_needs_no", "a_replacement"),
+    "SinkForgetsSeenRows": ("seen_rows_are_left_out", "of_repeated_rows"),
+    "GateCommitsHeldRowsEarly": ("rows_held_rows_and_checkpoints", "each_row_is_either"),
+    "GateOverlooksDeletes": ("the_gate_sees_what", "the_table_is_judged"),
     "ChecksCountBytes": ("a_stored_table_is_measured", "each_row_is_either"),
     "ResolverTrims": ("every_secret_arrives_exactly", "what_is_not_there"),
     "NotifierSwallowsAFailure": ("a_failure_is_raised", "all_of_an_alert"),
@@ -58,6 +66,16 @@ def test_each_suite_fails_a_wrong_adapter():
     } == wanted
     for module in pkgutil.iter_modules(conformance.__path__):
         assert f"conformance.{module.name} import" in WRONG.read_text()
+
+
+def test_only_a_write_that_a_sink_lacks_is_skipped(tmp_path):
+    spec = load_plugins().specs["duckdb"]
+    spec = attrs.evolve(spec, connector=attrs.evolve(spec.connector, writes=("replace", "insert")))
+    case = SinkCase.of(spec, Endpoint("db", DuckDbConnection("db"), tmp_path), "t", stored=list)
+    with pytest.raises(pytest.skip.Exception, match="`upsert` is not among"):  # noqa: PT012
+        case.load(FIRST, INSERT)
+        case.load(FIRST, MERGE)
+    assert case.state().has_rows
 
 
 class TestResolvers(ResolverContract):

@@ -7,18 +7,20 @@ import attrs
 import duckdb
 import pyarrow.parquet as pq
 import pytest
+from sqlglot import exp
 
 from dpone_adapters.credentials import from_variables
 from dpone_adapters.duckdb import DuckDbConnection, dpone_connectors
 from dpone_adapters.duckdb.auditing import DuckDbFlavour
 from dpone_adapters.duckdb.sink import DuckDbTarget
+from dpone_adapters.duckdb.tables import DuckDbTables
 from dpone_adapters.kit.sql import call, reads
 from dpone_adapters.posix.filesystem import PosixFileSystem
 from dpone_adapters.posix.release_store import PosixReleaseStore
 from dpone_adapters.posix.root import PosixRoot
 from dpone_adapters.results.sqlite import sqlite_store
 from dpone_adapters.yaml.compiler import YamlCompiler
-from dpone_ports.adapter import Rows
+from dpone_ports.adapter import Rows, process
 from dpone_ports.conformance.baseline_store import SharedBaselineStoreContract
 from dpone_ports.conformance.compiler import CompilerContract
 from dpone_ports.conformance.credentials import SECRETS, ResolverCase, ResolverContract
@@ -28,10 +30,13 @@ from dpone_ports.conformance.lock import LockContract
 from dpone_ports.conformance.notifier import NotifierCase, NotifierContract
 from dpone_ports.conformance.release_store import ReleaseStoreContract
 from dpone_ports.conformance.results import ResultStoreContract
-from dpone_ports.conformance.sink import SinkCase, SinkContract
+from dpone_ports.conformance.sink import SinkContract
+from dpone_ports.conformance.sink_case import SinkCase
+from dpone_ports.conformance.sink_filters import FiltersContract
+from dpone_ports.conformance.sink_writes import WritesContract
 from dpone_ports.conformance.source import ROWS, SourceCase, SourceContract
 from dpone_ports.lock import NoLock
-from dpone_ports.plugin import Credentials, Endpoint
+from dpone_ports.plugin import Credentials, Endpoint, SourceOptions
 from tests.loads.systems import duckdb_system
 
 (DUCKDB,) = dpone_connectors()
@@ -46,22 +51,6 @@ class OnDuckDb:
         query = duckdb_system(tmp_path / "db").query
         endpoint = Endpoint("db", DuckDbConnection("db"), tmp_path)
         return SinkCase.of(DUCKDB, endpoint, "t", stored=lambda: query("FROM t"))
-
-
-def _after(replace, model, name, deed):
-    real = getattr(model, name)
-
-    def spoilt(self, *args, **keywords):
-        result = real(self, *args, **keywords)
-        deed(self)
-        return result
-
-    replace(model, name, spoilt)
-
-
-def _drop_a_row(target):
-    table = target.session.name(target.staging)
-    target.session.execute(f"DELETE FROM {table} WHERE id = (SELECT max(id) FROM {table})")
 
 
 class TestSourceDropsARow(SourceContract):
@@ -79,46 +68,95 @@ class TestSourceDropsARow(SourceContract):
 class TestSourceMovesItsCursorEarly(SourceContract):
     @pytest.fixture
     def case(self, tmp_path, monkeypatch):
-        def beyond(cursor, since, session):
-            return reads.column(cursor) > session.literal(since)
+        def beyond(window, session):
+            return reads.column(window.column) > session.literal(window.start)
 
-        monkeypatch.setattr(reads, "window", beyond)
+        monkeypatch.setattr(reads, "within", beyond)
         pq.write_table(ROWS, tmp_path / "rows.parquet")
         with duckdb.connect(tmp_path / "db") as connection:
             connection.execute(f"CREATE TABLE t AS FROM '{tmp_path}/rows.parquet'")
         return SourceCase.of(DUCKDB, Endpoint("db", DuckDbConnection("db"), tmp_path), "t")
 
 
+class TestSourceForgetsItsPosition(SourceContract):
+    @contextmanager
+    def read(self, request):
+        yield Rows(ROWS.schema, ROWS.to_batches(), checkpoint=lambda: "the end")
+
+    @pytest.fixture
+    def case(self):
+        side = process.Source("api", "x", process.Table("t"), options=SourceOptions())
+        return SourceCase(self, side, tracks_position=True)
+
+
 class TestSinkDropsARow(OnDuckDb, SinkContract):
     def spoil(self, replace):
-        _after(replace, DuckDbTarget, "stage", _drop_a_row)
+        real = DuckDbTables.fill
+
+        def fill(tables, table, *rest):
+            count, name = real(tables, table, *rest), tables.session.name(table)
+            tables.session.execute(f"DELETE FROM {name} WHERE id = (SELECT max(id) FROM {name})")
+            return count
+
+        replace(DuckDbTables, "fill", fill)
 
 
 class TestSinkPublishesPartly(OnDuckDb, SinkContract):
     def spoil(self, replace):
-        def publish(target, plan, changes, bookmark):
-            counts = target.apply(plan, changes)
-            target.remember(bookmark)
-            return counts
+        real = DuckDbTarget.write_checkpoints
 
-        replace(DuckDbTarget, "publish", publish)
+        def write_checkpoints(target, checkpoints):
+            target.tables.session.commit()
+            real(target, checkpoints)
+
+        replace(DuckDbTarget, "write_checkpoints", write_checkpoints)
 
 
 class TestSinkMovesItsCursorEarly(OnDuckDb, SinkContract):
     def spoil(self, replace):
         real = DuckDbTarget.publish
 
-        def publish(target, plan, changes, bookmark):
-            if target.before.columns:
-                target.remember(bookmark)
-            return real(target, plan, changes, bookmark)
+        def publish(target, updates, checkpoints):
+            if target.state().columns:
+                target.write_checkpoints(checkpoints)
+                target.tables.session.commit()
+            return real(target, updates, checkpoints)
 
         replace(DuckDbTarget, "publish", publish)
 
 
+class TestSinkIgnoresDeletes(OnDuckDb, WritesContract):
+    def spoil(self, replace):
+        replace(DuckDbTarget, "delete", lambda *_: 0)
+
+
+class TestSinkForgetsSeenRows(OnDuckDb, FiltersContract):
+    def spoil(self, replace):
+        real = DuckDbTarget.commit
+        replace(DuckDbTarget, "commit", lambda self, writes, *rest: real(self, writes[-1:], *rest))
+
+
 class TestGateDropsAHeldRow(OnDuckDb, GateContract):
     def spoil(self, replace):
-        replace("dpone_adapters.audit.gate.SqlGate.keep_held", lambda *_: None)
+        replace("dpone_adapters.audit.gate.SqlGate.held_writes", lambda *_: [])
+
+
+class TestGateCommitsHeldRowsEarly(OnDuckDb, GateContract):
+    def spoil(self, replace):
+        real = DuckDbTarget.commit
+
+        def commit(target, writes, held, checkpoints):
+            for update in held:
+                target.apply(update)
+            target.tables.session.commit()
+            return real(target, writes, (), checkpoints)
+
+        replace(DuckDbTarget, "commit", commit)
+
+
+class TestGateOverlooksDeletes(OnDuckDb, GateContract):
+    def spoil(self, replace):
+        replace("dpone_adapters.audit.gate.deleted_by", lambda *_: exp.false())
 
 
 class TestChecksCountBytes(OnDuckDb, GateContract, AuditorContract):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import duckdb
 
-from tests.loads.warehouse import from_file
+from tests.loads.warehouse import from_file, from_sql
 
 HEAD = "apiVersion: v3.1.0\nkind: DataContract\nid: c\nversion: 1.0.0\nstatus: active\n"
 PATH = "contracts/c/c.v1.yaml"
@@ -28,7 +28,11 @@ class Bench:
             scratch.execute(f"SET TimeZone = 'UTC'; COPY ({select}) TO '{file}' (FORMAT parquet)")
 
     def define(self, name, quality=None, mode="full_refresh", key=(), cursor=None, **options):
-        source = from_file(f"{name}.parquet", **({"incremental_column": cursor} if cursor else {}))
+        source = from_file(f"{name}.parquet")
+        if mode != "full_refresh":  # A query reads rows again, where a file is read only once.
+            self.house.sql("SELECT 1")
+            query = f"FROM read_parquet('data/{name}.parquet')"
+            source = from_sql(query, **({"incremental_column": cursor} if cursor else {}))
         extra = f"quality: {json.dumps(quality)}" if quality else ""
         self.house.define(name, source, self.system.sink(name, mode, key, **options), extra=extra)
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from dpone_adapters.audit.sightings import Sightings
+from dpone_adapters.sql.target import SqlTarget
 from tests.loads.warehouse import from_file
 from tests.quality.bench import PATH, odcs, values
 from tests.quality.test_rules import ours
@@ -157,23 +157,20 @@ def test_an_equal_row_that_comes_late_is_held_too(bench):
         assert len(bench.held()) == twins
 
 
-@pytest.mark.parametrize("step", ["quarantine", "digests"])
-def test_a_load_that_stops_between_its_writes_can_be_repeated(bench, monkeypatch, step):
+def test_a_load_that_stops_before_its_commit_holds_nothing_and_can_be_repeated(bench, monkeypatch):
     bench.gate(CONTRACT, "quarantine", "incremental_append", (), "v")
-    bench.run(rows("1, 'a', 1, 1"))
-    remember = Sightings.remember
+    bench.run(rows("1, 'a', 1, 1", "9, NULL, -1, 1"))
 
-    def stop(self):
-        if step == "digests":
-            remember(self)
+    def stop(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr(Sightings, "remember", stop)
+        patched.setattr(SqlTarget, "commit", stop)
         bench.offer("t", rows("2, 'b', 1, 2", "3, NULL, -1, 2", "3, NULL, -1, 2"))
         assert bench.house.run("run", "t").exit != 0
-    assert bench.ids() == [1]
-    assert (bench.run().exit, bench.ids(), bench.held()) == (0, [1, 2], [(3, RANGE)] * 2)
+    assert (bench.ids(), bench.held()) == ([1], [(9, RANGE)])
+    assert (bench.run().exit, bench.ids()) == (0, [1, 2])
+    assert bench.held() == [(3, RANGE), (3, RANGE), (9, RANGE)]
 
 
 def test_a_row_of_any_types_is_known_when_it_is_read_again(bench):
@@ -394,11 +391,11 @@ class TestReplay:
         bench.gate(odcs("{name: id}"))
         assert (self.replay(bench), bench.ids()) == ((1, 0, 0), [1, 2, 3])
 
-    def test_it_finishes_one_that_died_before_it_released_its_rows(self, bench):
+    def test_it_releases_a_row_that_a_later_load_has_published(self, bench):
         bench.gate(CONTRACT, "quarantine", *MERGE)
         bench.run(rows("1, 'a', 1, 1", "2, 'b', -1, 1"))
         bench.gate(odcs("{name: id}"), "quarantine", *MERGE)
-        bench.run()  # The row is now in both tables, as it would be after that death.
+        bench.run()  # The row is now in both tables.
         assert (self.replay(bench), bench.ids(), bench.held()) == ((1, 0, 0), [1, 2], [])
 
     def test_one_row_that_was_corrected_in_place(self, duck):

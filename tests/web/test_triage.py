@@ -106,7 +106,7 @@ def test_a_replay_says_what_went_wrong_in_recording_it(editor, viewer, demo):
         )
     answer = editor.post(f"{PLACE}/replay", data={"rows": "all"}, follow_redirects=True)
     for page in (answer.text, editor.get("/activity").text):
-        assert "newer ones. Warning: The results wait in" in page
+        assert "5 still failing. Warning: The results wait in" in page
         assert str(demo.root) in page
     for address in (answer.url, "/activity", f"/versions/orders?{answer.url.query.decode()}"):
         page = viewer.get(address).text

@@ -11,9 +11,10 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.quality.quarantine import AT, ID, MARK_NAMES, RULES, RUN, SEPARATOR, Pick
 from dpone.domain.quality.report import MASK, Row
 from dpone.domain.quality.setting import TIMEOUT_SECONDS, Setting
-from dpone_adapters.audit.flavour import Flavour, as_text, call
+from dpone_adapters.audit.flavour import Flavour
 from dpone_adapters.audit.planner import SqlSubject
 from dpone_adapters.audit.scene import Scene
+from dpone_adapters.sql.expressions import as_text, call
 from dpone_adapters.sql.reads import column
 
 

@@ -12,10 +12,11 @@ from dpone.domain.loads.columns import Column
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check
 from dpone_adapters.audit import outliers, values
-from dpone_adapters.audit.flavour import Relation, among, as_text, cannot
-from dpone_adapters.audit.scene import Scene, present, when, within
+from dpone_adapters.audit.flavour import Relation, cannot
+from dpone_adapters.audit.scene import Scene, within
 from dpone_adapters.audit.values import NUMBERS, TIMES
 from dpone_adapters.sql import reads
+from dpone_adapters.sql.expressions import among, as_text, present, when
 
 
 @attrs.frozen

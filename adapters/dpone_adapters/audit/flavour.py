@@ -13,14 +13,13 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.columns import Column
 from dpone.domain.quality.codes import QualityCode
-from dpone_adapters.sql import reads, writes
+from dpone_adapters.sql import reads
+from dpone_adapters.sql.expressions import among, as_text, call
 from dpone_adapters.sql.reads import aliased
 from dpone_adapters.sql.session import S
 
 # A column counts as having few values if its first rows do.
 _FIRST_ROWS, _FEW_VALUES = 5_000, 40
-# PostgreSQL passes a function at most 100.
-_MOST_ARGUMENTS = 50
 
 
 def cannot(cause: str, fix: str = "Correct the rule, or the table.") -> DponeError:
@@ -31,34 +30,22 @@ def timed_out(seconds: int) -> DponeError:
     return cannot(f"It ran for more than {seconds:,} s.", "Narrow it, or allow it more time.")
 
 
-def call(name: str, *arguments: exp.Expr) -> exp.Expr:
-    """A function under exactly this name, which sqlglot will not translate."""
-    return exp.Anonymous(this=name, expressions=list(arguments))
-
-
-def concatenated(texts: Sequence[exp.Expr]) -> exp.Expr:
-    while len(texts) > 1:
-        groups = (texts[n : n + _MOST_ARGUMENTS] for n in range(0, len(texts), _MOST_ARGUMENTS))
-        texts = [call("concat", *group, exp.Literal.string("")) for group in groups]
-    return texts[0]
-
-
-def among(key: Sequence[exp.Expr], rows: exp.Select) -> exp.Expr:
-    value = exp.Tuple(expressions=list(key)) if key[1:] else key[0]
-    return exp.In(this=value, query=exp.Subquery(this=rows))
-
-
-def as_text(value: exp.Expr) -> exp.Expr:
-    return exp.cast(value, "text")
-
-
 @attrs.frozen
 class Relation:
-    """Rows to select from. `table` is set if they are all those of a real table."""
+    """Rows to select from. `table` is set if they are all those of a real table.
+
+    `size` is their number, if that is known.
+    """
 
     origin: exp.Table | exp.Query
     columns: Sequence[Column]
     table: Table | None = None
+    size: int | None = None
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a query that finds a quicker way would cost more than it saves."""
+        return self.size is not None and self.size <= _FIRST_ROWS
 
     def named(self, alias: str) -> exp.Expr:
         if isinstance(self.origin, exp.Table):
@@ -123,11 +110,6 @@ class Flavour(ABC, Generic[S]):
     def contains(self, text: exp.Expr, part: str) -> exp.Expr:
         return exp.StrPosition(this=text, substr=exp.Literal.string(part)) > 0
 
-    def not_replaced(self, staging: exp.Table, key: Sequence[str]) -> exp.Expr:
-        """Whether no staged row has the key of the row `old`."""
-        match = exp.select("1").from_(staging.as_("new", quoted=True)).where(writes.same_key(key))
-        return exp.not_(exp.Exists(this=match))
-
     def count_where(self, condition: exp.Expr) -> exp.Expr:
         return exp.Count(this=exp.Case(ifs=[exp.If(this=condition, true=exp.convert(1))]))
 
@@ -165,7 +147,7 @@ class Flavour(ABC, Generic[S]):
 
         Matching is slow, so a few values that recur are matched only once.
         """
-        if not isinstance(rows.origin, exp.Table):
+        if not isinstance(rows.origin, exp.Table) or rows.is_small:
             return None
         first = exp.select(as_text(reads.column(column.name)).as_("v")).from_(rows.origin.copy())
         seen = exp.select("v").distinct().from_(aliased(first.limit(_FIRST_ROWS), "first"))

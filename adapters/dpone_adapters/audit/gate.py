@@ -1,58 +1,47 @@
 """Audits the staged rows of a load, and holds the bad ones back."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from sqlglot import exp
 
 from dpone.domain.errors import Problem
 from dpone.domain.loads.columns import TEXT, Column
-from dpone.domain.loads.evolution import Changes
-from dpone.domain.loads.plan import Plan
+from dpone.domain.loads.writes import Delete, Upsert
 from dpone.domain.quality.contract import Check, Dataset
 from dpone.domain.quality.quarantine import RULES, Fallback, Stamp
 from dpone.domain.quality.report import Row
 from dpone.domain.quality.setting import Setting
 from dpone.domain.quality.verdicts import Measurement
 from dpone_adapters.audit import labels
-from dpone_adapters.audit.flavour import Flavour, Relation, among
+from dpone_adapters.audit.flavour import Flavour, Relation
 from dpone_adapters.audit.planner import SqlSubject
-from dpone_adapters.audit.quarantine import opened, unstage
-from dpone_adapters.audit.scene import SCRATCH, Scene, flag, present
+from dpone_adapters.audit.scene import Scene
 from dpone_adapters.sql import reads, writes
-from dpone_adapters.sql.target import SqlTarget
+from dpone_adapters.sql.expressions import flag, over
+from dpone_adapters.sql.scratch import ScratchTable
+from dpone_adapters.sql.staging import SqlStaging
+from dpone_adapters.sql.updates import TableUpdate, deleted_by
 
 _RANK, _INHERITED = "_dpone_rank", "_dpone_inherited"
-
-
-@contextmanager
-def gated(
-    target: SqlTarget[Any], plan: Plan, changes: Changes, setting: Setting
-) -> Iterator["SqlGate"]:
-    with ExitStack() as stack:
-        yield SqlGate(target, plan, changes, setting, stack)
+Store = Callable[[Sequence[ScratchTable], Stamp], list[TableUpdate]]
 
 
 class SqlGate:
+    """`store` prepares the quarantine's writes from the tables of rows that were held back."""
+
     def __init__(
-        self,
-        target: SqlTarget[Any],
-        plan: Plan,
-        changes: Changes,
-        setting: Setting,
-        stack: ExitStack,
+        self, staging: SqlStaging, flavour: Flavour[Any], setting: Setting, store: Store
     ) -> None:
-        self._target, self._plan, self._changes, self._setting = target, plan, changes, setting
-        self._flavour: Flavour[Any] = target.flavour(target.session)
+        self._staging, self._flavour, self._setting, self._store = staging, flavour, setting, store
         self._find = cache(self._other)
-        self._scratch = cache(lambda name: stack.enter_context(self._workplace(name).tidy()))
-        self._holds = False
+        self._held: list[ScratchTable] = []
+        self._older: ScratchTable | None = None
 
     @property
     def columns(self) -> Sequence[Column]:
-        return self._target.columns
+        return self._staging.columns
 
     def measure(self, checks: Sequence[Check]) -> Mapping[str, Measurement | Problem]:
         return SqlSubject(self._scene()).measure(checks)
@@ -62,132 +51,101 @@ class SqlGate:
 
     def hold_back(self, checks: Sequence[Check]) -> int:
         # Labelled once and stored, so that each row goes exactly one way whatever a rule does.
-        target, marked = self._target, self._scratch("marked")
-        before = target.count()
-        workplace = partial(self._scratch, "rivals")
-        marked.keep(labels.labelled(checks, self._scene(), workplace=workplace), SCRATCH)
-        self._hold_marked()
-        target.keep(_rows(marked, target.columns).where(_sound()), self._plan)
-        return before - target.count()
+        staging = self._staging
+        staging.record_seen()
+        marked = self._marked(labels.labelled(checks, self._scene(), staging=staging))
+        held = self._hold(marked)
+        staging.keep(marked.select(staging.rows.columns).where(_sound()))
+        staging.scratch.release(marked)
+        return held.count
 
     def reserve_older(self) -> None:
-        self._scratch("older").keep(self._older(_rows(self._target)), SCRATCH)
+        self._older = self._marked(self._older_versions(self._staging.rows.select()))
 
     def fall_back(self, alike: Sequence[str]) -> Fallback:
-        target, plan, session = self._target, self._plan, self._target.session
-        marked, older, data = self._scratch("marked"), self._scratch("older"), target.columns
-        vacant = self._flavour.not_replaced(session.table(target.staging), plan.key)
-        reserved = writes.selected(
-            older.columns, session.table(older.staging).as_("old", quoted=True)
-        )
+        staging, session, older = self._staging, self._staging.session, self._older
+        assert older
+        staged, key = staging.rows, staging.plan.key
+        is_vacant = exp.not_(session.key_among(staged.select(staged.named(key)), key))
+        reserved = writes.selected(older.columns, older.node.as_("old", quoted=True))
 
         # A window and not a join, because two NULLs are alike.
-        versions = exp.union(
-            _rows(marked).where(exp.not_(_sound())), reserved.where(vacant), distinct=False
-        )
+        versions = exp.union(self._held[-1].select(), reserved.where(is_vacant), distinct=False)
         same = [
             session.comparable(reads.column(each.name), each)
-            for each in target.named(list(dict.fromkeys((*plan.key, *alike))))
+            for each in staged.named(list(dict.fromkeys((*key, *alike))))
         ]
-        worst = exp.Window(this=exp.Max(this=reads.column(RULES)), partition_by=same)
-        both = writes.selected(marked.columns, reads.aliased(versions, "versions"))
-        judged = reads.aliased(both.select(worst.as_(_INHERITED)), "judged")
-        marked.keep(
-            writes.selected(data, judged).select(reads.column(_INHERITED)).where(_sound()), SCRATCH
-        )
-        if not marked.count():
+        worst = over(exp.Max(this=reads.column(RULES)), same).as_(_INHERITED)
+        both = writes.selected(older.columns, reads.aliased(versions, "versions"))
+        judged = writes.selected(staged.columns, reads.aliased(both.select(worst), "judged"))
+        marked = self._marked(judged.select(reads.column(_INHERITED)).where(_sound()))
+        if not marked.count:
             return Fallback()
-        self._hold_marked()
-        tally = _rows(marked, marked.named([RULES])).select(exp.Count(this=exp.Star()))
-        held = session.rows(tally.where(exp.not_(_sound())).group_by(reads.column(RULES)))
+        held = self._hold(marked)
+        tally = held.select(held.named([RULES])).select(exp.Count(this=exp.Star()))
+        by_rules = session.rows(tally.group_by(reads.column(RULES)))
 
-        hopeful, before = _rows(marked, data).where(_sound()), target.count()
-        waiting = reserved.where(exp.not_(vacant))
-        older.keep(_both(older.columns, waiting, self._older(hopeful)), SCRATCH)
-        key, origin = target.named(plan.key), reads.aliased(hopeful, "hopeful")
-        newest = writes.newest(session, origin, data, key, plan.cursor)
-        target.keep(_both(data, _rows(target), newest), plan)
-        self.drop_overtaken()
-        return Fallback(target.count() - before, {rules: int(count) for rules, count in held})
+        hopeful = marked.select(staged.columns).where(_sound())
+        waiting = reserved.where(exp.not_(is_vacant))
+        self._older = self._marked(_both(older.columns, waiting, self._older_versions(hopeful)))
+        newest = staging.newest(reads.aliased(hopeful, "hopeful"))
+        staging.keep(_both(staged.columns, staged.select(), newest), adds_rows=True)
+        for each in (older, marked):
+            staging.scratch.release(each)
+        return Fallback(staging.count() - staged.count, {rules: int(n) for rules, n in by_rules})
 
-    def drop_overtaken(self) -> None:
-        # The target may have a held version already, corrected and replayed.
-        target, plan = self._target, self._plan
-        if plan.action == "merge" and plan.cursor:
-            held = writes.selected(
-                target.named(plan.key), target.session.table(self._scratch("held").staging)
-            )
-            affected = among([reads.column(name, "new") for name in plan.key], held)
-            new, old = (reads.column(plan.cursor, side) for side in ("new", "old"))
-            older = exp.and_(present(old), flag(new >= old).eq(0))
-            unstage(target, plan, exp.and_(affected, older))
+    def held_writes(self, stamp: Stamp) -> list[TableUpdate]:
+        return self._store([part for part in self._held if part.count], stamp)
 
-    def keep_held(self, stamp: Stamp) -> None:
-        # Opening them removes what a killed load left, even if this one holds nothing back.
-        *_, held = map(self._scratch, ("marked", "older", "rivals", "held"))
-        with opened(self._target) as quarantine:
-            quarantine.store(held.staging if self._holds else None, self._plan, stamp)
+    def _marked(self, select: exp.Query) -> ScratchTable:
+        """Staged rows, each with the list of the rules that it breaks."""
+        rows = self._staging.rows
+        return self._staging.scratch.derive(rows, select, [*rows.columns, Column(RULES, TEXT)])
 
-    def _hold_marked(self) -> None:
-        held = self._scratch("held")
-        bad = _rows(self._scratch("marked")).where(exp.not_(_sound()))
-        held.keep(_both(held.columns, _rows(held), bad) if self._holds else bad, SCRATCH)
-        self._holds = True
+    def _hold(self, marked: ScratchTable) -> ScratchTable:
+        bad = marked.select().where(exp.not_(_sound()))
+        self._held.append(self._staging.scratch.derive(marked, bad))
+        return self._held[-1]
 
-    def _older(self, rows: exp.Select) -> exp.Select:
+    def _older_versions(self, rows: exp.Select) -> exp.Select:
         """Those of `rows` whose key has a later version among them, blamed for nothing yet."""
-        target, plan = self._target, self._plan
-        assert plan.cursor
-        latest = exp.Ordered(this=reads.column(plan.cursor), desc=True, nulls_first=False)
-        key = [target.session.comparable(reads.column(c.name), c) for c in target.named(plan.key)]
-        rank = exp.Window(this=exp.Rank(), partition_by=key, order=exp.Order(expressions=[latest]))
-        ranked = rows.select(rank.as_(_RANK)).where(exp.not_(writes.any_null(plan.key)))
-        older = writes.selected(target.columns, reads.aliased(ranked, "ranked"))
+        staged, versions = self._staging.rows, self._staging.plan.versions
+        assert versions
+        key, order = staged.named(versions.key), staged.named(versions.order)
+        rank = writes.version_rank(self._staging.session, key, order)
+        ranked = rows.select(rank.as_(_RANK)).where(exp.not_(writes.any_null(versions.key)))
+        older = writes.selected(staged.columns, reads.aliased(ranked, "ranked"))
         return older.select(exp.Literal.string("")).where(reads.column(_RANK) > 1)
 
-    def _workplace(self, name: str) -> SqlTarget[Any]:
-        place = self._target.beside(self._target.scratch(name), lasting=False)
-        place.columns = (*self._target.columns, Column(RULES, TEXT))
-        return place
-
     def _other(self, dataset: Dataset) -> Relation:
-        return self._flavour.relation(self._target.beside(self._setting.tables[dataset.name]).table)
+        table = self._staging.tables.resolve(self._setting.tables[dataset.name])
+        return self._flavour.relation(table)
 
     def _scene(self) -> Scene:
-        target, plan, session = self._target, self._plan, self._target.session
-        staged = Relation(session.table(target.staging), target.columns)
-        if plan.action == "replace" or not target.before.has_rows:
-            return Scene(self._flavour, self._setting, staged, staged, self._find)
+        """The table as it will be follows from the plan's writes, whatever its strategy."""
+        staging, session, columns = self._staging, self._staging.session, self._staging.columns
+        session.commit()  # A rule that fails must not take the staged rows with it.
+        rows, plan = staging.rows, staging.plan
+        staged = whole = Relation(rows.node, rows.columns, size=rows.count)
+        if len(columns) < len(rows.columns):
+            whole = Relation(rows.select(columns), columns)
+        if plan.replaces or not staging.target.has_rows:
+            return Scene(self._flavour, self._setting, staged, whole, self._find)
 
-        # The target, in the columns and types that it is about to have.
-        final = target.final_types(self._changes)
-        current = {c.name: c.native for c in target.before.columns}
-        old = exp.Select().from_(session.table(target.table).as_("old", quoted=True))
-        for each in target.columns:
-            native, value = final[each.name], reads.column(each.name, "old")
-            if native is None:
-                old.select(
-                    reads.cast(session.absent(each), each.native).as_(each.name, quoted=True),
-                    copy=False,
-                )
-            else:
-                typed = value if current.get(each.name) == native else reads.cast(value, native)
-                old.select(typed.as_(each.name, quoted=True), copy=False)
-        key = plan.key if plan.action == "merge" else ()
-        kept = (
-            old.where(self._flavour.not_replaced(session.table(target.staging), key))
-            if key
-            else old
-        )
-        whole = exp.union(target.incoming(self._changes), kept, distinct=False)
-        published, others, after = (Relation(rows, target.columns) for rows in (old, kept, whole))
+        incoming, old = staging.incoming().select, staging.published(columns)
+        kept, key = old, tuple[str, ...]()
+        for write in plan.writes:
+            if isinstance(write, Delete):
+                kept = kept.where(flag(deleted_by(write, incoming, session)).eq(0))
+            elif isinstance(write, Upsert):
+                key = write.key
+                kept = kept.where(exp.not_(session.key_among(rows.select(rows.named(key)), key)))
+        adds_rows = not all(isinstance(write, Delete) for write in plan.writes)
+        after = exp.union(incoming, kept, distinct=False) if adds_rows else kept
+        published, others, whole = (Relation(each, columns) for each in (old, kept, after))
         return Scene(
-            self._flavour, self._setting, staged, after, self._find, published, others, key
+            self._flavour, self._setting, staged, whole, self._find, published, others, key
         )
-
-
-def _rows(place: SqlTarget[Any], columns: Sequence[Column] = ()) -> exp.Select:
-    return writes.selected(columns or place.columns, place.session.table(place.staging))
 
 
 def _both(columns: Sequence[Column], some: exp.Select, more: exp.Select) -> exp.Select:

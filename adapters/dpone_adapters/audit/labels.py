@@ -1,7 +1,7 @@
 """Each row with the rules that it breaks. Counts, samples and the quarantine all start here."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
@@ -10,13 +10,13 @@ from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check
 from dpone.domain.quality.quarantine import RULES, SEPARATOR
 from dpone_adapters.audit.blame import blame, found_in
-from dpone_adapters.audit.flavour import concatenated
-from dpone_adapters.audit.rivals import FLAG, Contest, decided
-from dpone_adapters.audit.scene import Scene, flag, present, when, within
+from dpone_adapters.audit.duplicates import FLAG, Contest, decided
+from dpone_adapters.audit.scene import Scene, within
 from dpone_adapters.sql import reads, writes
+from dpone_adapters.sql.expressions import concatenated, flag, present, when
 
 if TYPE_CHECKING:  # It brings Arrow, which an audit of a table has no use for.
-    from dpone_adapters.sql.target import SqlTarget
+    from dpone_adapters.sql.staging import SqlStaging
 
 
 def keyed(check: Check, scene: Scene) -> exp.Expr:
@@ -36,12 +36,12 @@ def labelled(
     scene: Scene,
     *,
     counting: bool = False,
-    workplace: Callable[[], "SqlTarget[Any]"] | None = None,
+    staging: "SqlStaging | None" = None,
 ) -> exp.Select:
     """The scene's rows, and a column that lists the ids of the checks that blame each.
 
     For `counting`, it does not matter which of the rows that share a key is let stay. Several
-    uniqueness rules need a `workplace` to agree on that.
+    uniqueness rules need the tables of a `staging` to agree on that.
     """
     columns = scene.rows.columns
     inner = scene.select(scene.rows).select(
@@ -82,11 +82,12 @@ def labelled(
 
     rows: exp.Expr = reads.aliased(inner, "flagged")
     fate, last = [flag(exp.or_(*doomed))] if doomed else [], list[exp.Expr]()
-    if workplace and len(contests) > 1:
-        place, flags = workplace(), inner.named_selects[len(columns) :]
-        place.columns = (*columns, *(Column(name, FLAG) for name in flags))
+    if staging and len(contests) > 1:
+        flags = [Column(name, FLAG) for name in inner.named_selects[len(columns) :]]
         out = exp.or_(exp.false(), *doomed, *taken.values())
-        rows, fate, last = decided(rows, out, list(contests.values()), place)
+        rows, fate, last = decided(
+            rows, [*columns, *flags], out, [*contests.values()], staging.scratch, staging.rows
+        )
     for id_, contest in contests.items():
         broken[id_] = exp.or_(contest.lost(fate, last), taken.get(id_))
 

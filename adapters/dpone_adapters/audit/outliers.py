@@ -7,9 +7,10 @@ from sqlglot import exp
 
 from dpone.domain.quality import rules
 from dpone.domain.quality.contract import Check
-from dpone_adapters.audit.flavour import Relation, as_text, cannot
-from dpone_adapters.audit.scene import Scene, flag, present, within
+from dpone_adapters.audit.flavour import Relation, cannot
+from dpone_adapters.audit.scene import Scene, within
 from dpone_adapters.audit.values import NUMBERS
+from dpone_adapters.sql.expressions import as_text, flag, present
 
 _LEAST_BASELINE = 3
 # What turns a median, and a mean, absolute deviation into a normal distribution's sigma.

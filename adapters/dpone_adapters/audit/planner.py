@@ -21,9 +21,10 @@ from dpone.domain.quality.report import Row
 from dpone.domain.quality.verdicts import Measurement
 from dpone_adapters.audit import labels, values
 from dpone_adapters.audit.blame import blame
-from dpone_adapters.audit.flavour import Flavour, Relation, as_text, cannot
-from dpone_adapters.audit.scene import Scene, when, within
+from dpone_adapters.audit.flavour import Flavour, Relation, cannot
+from dpone_adapters.audit.scene import Scene, within
 from dpone_adapters.sql import reads
+from dpone_adapters.sql.expressions import as_text, when
 
 Answers = dict[str, Measurement | Problem]
 Job = Callable[[Scene], Answers]

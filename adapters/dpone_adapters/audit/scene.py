@@ -7,14 +7,11 @@ import attrs
 from sqlglot import exp
 
 from dpone.domain.loads.columns import Column
-from dpone.domain.loads.plan import Plan
 from dpone.domain.quality.contract import Check, Dataset
 from dpone.domain.quality.setting import Setting
 from dpone_adapters.audit import user_sql
 from dpone_adapters.audit.flavour import Flavour, Relation, cannot
 from dpone_adapters.sql import reads
-
-SCRATCH = Plan("append")
 
 
 @attrs.frozen
@@ -97,16 +94,3 @@ class Scene:
 
 def within(scope: exp.Expr | None, condition: exp.Expr) -> exp.Expr:
     return exp.and_(scope.copy(), condition, copy=False) if scope else condition
-
-
-def when(condition: exp.Expr, value: exp.Expr, otherwise: exp.Expr | None = None) -> exp.Expr:
-    return exp.Case(ifs=[exp.If(this=condition, true=value)], default=otherwise)
-
-
-def present(value: exp.Expr) -> exp.Expr:
-    return exp.not_(value.is_(exp.null()), copy=False)
-
-
-def flag(condition: exp.Expr) -> exp.Expr:
-    """1 or 0, and never NULL."""
-    return when(condition, exp.convert(1), exp.convert(0))

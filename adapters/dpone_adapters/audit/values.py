@@ -11,7 +11,8 @@ from sqlglot import exp
 from dpone.domain.fields import NUMBER
 from dpone.domain.loads.columns import Column
 from dpone.domain.quality.moment import aware
-from dpone_adapters.audit.flavour import Flavour, as_text
+from dpone_adapters.audit.flavour import Flavour
+from dpone_adapters.sql.expressions import as_text
 
 NUMBERS = ("integer", "float", "decimal")
 TIMES = ("date", "timestamp", "timestamptz")

@@ -13,10 +13,10 @@ from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column
 from dpone_adapters.audit.auditor import SqlAuditor
-from dpone_adapters.audit.flavour import Flavour, among, call, timed_out
+from dpone_adapters.audit.flavour import Flavour, timed_out
 from dpone_adapters.clickhouse import ClickHouseConnection, types
 from dpone_adapters.clickhouse.session import ClickHouseSession, connected
-from dpone_adapters.sql import reads
+from dpone_adapters.sql.expressions import call
 from dpone_ports.endpoint import Endpoint
 
 
@@ -76,10 +76,6 @@ class ClickHouseFlavour(Flavour[ClickHouseSession]):
         if column.type.kind == "timestamptz" and "'UTC'" in column.native:
             return attrs.evolve(column, type=attrs.evolve(column.type, kind="timestamp"))
         return column
-
-    def not_replaced(self, staging: exp.Table, key: Sequence[str]) -> exp.Expr:
-        staged = exp.select(*map(reads.column, key)).from_(staging)
-        return exp.not_(among([reads.column(name, "old") for name in key], staged))
 
 
 @contextmanager

@@ -3,9 +3,10 @@
 import json
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import date, datetime
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ from dpone.domain.loads.columns import Column
 from dpone.domain.loads.cursors import Value
 from dpone_adapters.clickhouse import PORT, TLS_PORT, ClickHouseConnection
 from dpone_adapters.clickhouse.settings import apply_settings
+from dpone_adapters.sql import reads
+from dpone_adapters.sql.expressions import among, flag
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.sql.session import Session, Statement
 from dpone_adapters.tls import authorities
@@ -48,13 +51,24 @@ _NATIVE_PORTS = (9000, 9440)
 # The embedded engine has one folder open in a process, and one process in a folder.
 _ENGINE = threading.RLock()
 _OPEN: list[Path] = []
+_FOLDER_LOCK = ExitStack()
 
 
 class ClickHouseSession(Session):
+    """Sessions with one `identity` are those of one user of one server."""
+
     dialect = "clickhouse"
 
-    def __init__(self, client: Client, settings: ClickHouseConnection, failure: LoadCode) -> None:
-        self.client, self.failure = client, failure
+    def __init__(
+        self, client: Client, endpoint: Endpoint[ClickHouseConnection], failure: LoadCode
+    ) -> None:
+        self.client, self.failure, settings = client, failure, endpoint.settings
+        self.identity = (
+            settings.path,
+            settings.host,
+            settings.port,
+            endpoint.secrets.get("username"),
+        )
         self.embedded, self.database = bool(settings.path), settings.database or "default"
 
     def rows(self, statement: Statement) -> list[tuple[Any, ...]]:
@@ -81,6 +95,10 @@ class ClickHouseSession(Session):
         if isinstance(value, date):
             return exp.Anonymous(this="toDate32", expressions=[exp.convert(str(value))])
         return super().literal(value)
+
+    def key_among(self, rows: exp.Select, key: Sequence[str]) -> exp.Expr:
+        keys = exp.select(*map(reads.column, key)).from_(reads.aliased(rows.copy(), "new"))
+        return flag(among([reads.column(name, "old") for name in key], keys)).eq(1)
 
     def absent(self, column: Column) -> exp.Expr:
         return exp.Array() if column.type.kind == "list" else exp.null()
@@ -124,6 +142,17 @@ def problem(text: str, failure: LoadCode) -> DponeError:
 def connected(
     endpoint: Endpoint[ClickHouseConnection], failure: LoadCode, *, read_only: bool
 ) -> Iterator[ClickHouseSession]:
+    """A session from the endpoint's pool."""
+    connect = partial(_opened, endpoint, failure, read_only)
+    with endpoint.pool.borrow(("clickhouse", endpoint.name, read_only), connect) as session:
+        session.failure = failure
+        yield session
+
+
+@contextmanager
+def _opened(
+    endpoint: Endpoint[ClickHouseConnection], failure: LoadCode, read_only: bool
+) -> Iterator[ClickHouseSession]:
     settings = endpoint.settings
     with ExitStack() as stack:
         with translated(failure):
@@ -135,6 +164,8 @@ def connected(
                         fix="Correct the connection's `path`, or first run what writes it.",
                         absent=True,
                     )
+                if _OPEN and folder not in _OPEN:
+                    endpoint.pool.close_idle()
                 stack.enter_context(_engine(folder, settings))
                 client = clickhouse_connect.get_client(interface="chdb", path=str(folder))
             else:
@@ -142,7 +173,7 @@ def connected(
             stack.enter_context(closing(client))
             seconds = settings.statement_timeout_seconds
             apply_settings(client, read_only=read_only, timeout_seconds=seconds)
-        yield ClickHouseSession(client, settings, failure)
+        yield ClickHouseSession(client, endpoint, failure)
 
 
 def _server(endpoint: Endpoint[ClickHouseConnection]) -> Client:
@@ -179,13 +210,20 @@ def _engine(folder: Path, settings: ClickHouseConnection) -> Iterator[None]:
     with ExitStack() as stack:
         waited_for(lambda: _ENGINE.acquire(blocking=False), seconds, what)
         stack.callback(_ENGINE.release)
-        if not _OPEN:
-            stack.enter_context(folder_held(folder, seconds, what))
-            _OPEN.append(folder)
-            stack.callback(_OPEN.clear)
-        elif folder not in _OPEN:
+        if _OPEN and folder not in _OPEN:
             raise LoadCode.UNSUPPORTED.error(
                 "Embedded ClickHouse cannot open two folders in one process.",
                 fix="Use two databases in one folder, or load through a Parquet file.",
             )
+        # Pooled sessions end in any order, and the last of them unlocks the folder.
+        if not _OPEN:
+            _FOLDER_LOCK.enter_context(folder_held(folder, seconds, what))
+        _OPEN.append(folder)
+        stack.callback(_leave_engine)
         yield
+
+
+def _leave_engine() -> None:
+    _OPEN.pop()
+    if not _OPEN:
+        _FOLDER_LOCK.close()

@@ -1,210 +1,204 @@
 """Loads into ClickHouse, which has no transactions.
 
-The next version of the table is built beside it, with the bookmark in its comment, and the two are
-exchanged in one step.
+The next version of each changed table is built beside it. To exchange the target with its own is
+the commit. The other tables follow, and if the load dies first, the next one finds their versions
+by name and finishes the job.
 """
 
 import os
 import re
-import secrets
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import attrs
+import pyarrow as pa
 
 from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
+from dpone.domain.digest import fingerprint
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
-from dpone.domain.loads.columns import TEXT, Column, DataType
-from dpone.domain.loads.evolution import Changes
-from dpone.domain.loads.plan import Plan, TargetState
-from dpone_adapters.clickhouse import ClickHouseConnection, types
-from dpone_adapters.clickhouse.exactness import ClickHouseExactness
-from dpone_adapters.clickhouse.inserts import inserted
+from dpone.domain.loads.columns import TEXT, Column
+from dpone.domain.loads.plan import TargetState
+from dpone.domain.loads.writes import Counts, Replace
+from dpone_adapters.clickhouse import ClickHouseConnection
 from dpone_adapters.clickhouse.next_version import NextVersion
-from dpone_adapters.clickhouse.session import ClickHouseSession, connected
-from dpone_adapters.clickhouse.visibility import require_all_rows_visible
+from dpone_adapters.clickhouse.session import connected
+from dpone_adapters.clickhouse.tables import ClickHouseTables, TableFacts
+from dpone_adapters.destination import sql_destination
 from dpone_adapters.posix.access import require_writable
-from dpone_adapters.sql import comments, writes
+from dpone_adapters.sql import comments
+from dpone_adapters.sql.tables import Placement
 from dpone_adapters.sql.target import SqlTarget
+from dpone_adapters.sql.updates import TableUpdate
 from dpone_ports.connectors import lazily
 from dpone_ports.endpoint import Endpoint
+from dpone_ports.sink import Destination
 from dpone_ports.source import Rows
 
+_FLAVOUR = lazily("dpone_adapters.clickhouse.auditing:ClickHouseFlavour")
 _RIGHTS = "SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE"
-# The embedded engine's default database lists no UUIDs, but names its tables' folders by them.
-_UUID = "if(empty(uuid), extract(data_paths[1], '([^/]+)/$'), toString(uuid))"
-_QUOTED = r"`(?:[^`\\]|\\.)*`|'(?:[^'\\]|\\.)*'"
-_DESIGN = (
-    r" (DEFAULT|MATERIALIZED|ALIAS|EPHEMERAL|CODEC|COMMENT|TTL|INDEX|PROJECTION|CONSTRAINT"
-    r"|PARTITION|PRIMARY|SAMPLE|ReplacingMergeTree)\b"
-)
 
 
-@attrs.frozen
-class _Facts:
-    uuid: str
-    comment: str
-    engine: str
-    definition: str
-    views: list[str]
+class ClickHouseTarget(SqlTarget[ClickHouseTables]):
+    """Its checkpoints are the one row of a table of its own, beside the UUID that they are for."""
 
-    def is_plain(self, staged: "_Facts | None") -> bool:
-        """Whether it is as a load creates one, so that nothing is lost by creating it anew."""
-        settings = self.definition.rpartition(" SETTINGS ")[2]
-        designed = re.search(_DESIGN, re.sub(_QUOTED, "", f"`{self.definition}"))
-        return bool(staged and staged.definition.endswith(f" SETTINGS {settings}") and not designed)
+    def __init__(self, tables: ClickHouseTables) -> None:
+        super().__init__(tables)
+        self.session = tables.session
+        self._store = tables.names.sibling(f"_dpone_bookmarks_{tables.names.marker}")
+        self._pending = f"{tables.names.scratch_prefix}next_"
 
-
-class ClickHouseTarget(SqlTarget[ClickHouseSession]):
-    flavour = staticmethod(lazily("dpone_adapters.clickhouse.auditing:ClickHouseFlavour"))
-    _exactness = ClickHouseExactness()
-
-    def __init__(self, session: ClickHouseSession, table: Table) -> None:
-        # A server has no lock to take, so each load stages apart and `publish` detects a rival.
-        self._token = secrets.token_hex(4)
-        super().__init__(session, Table(table.name, table.schema or session.database))
-        self._seen: _Facts | None = None
-
-    def scratch(self, suffix: str) -> Table:
-        return super().scratch(f"{self._token}_{suffix}")
-
-    def beside(self, table: Table, *, lasting: bool = True) -> SqlTarget[ClickHouseSession]:
-        # What it stages is named after it, and a later load must find that without our token.
-        return super().beside(Table(table.name.replace(f"_{self._token}", ""), table.schema))
-
-    def sweep(self) -> None:
-        session, text = self.session, self.session.text
-        abandoned = "1" if session.embedded else "metadata_modification_time < now() - 86400"
-        for (name,) in session.rows(
-            f"SELECT name FROM system.tables WHERE database = {text(self.table.schema or '')} "
-            f"AND startsWith(name, {text(super().scratch('').name)}) "
-            f"AND ({abandoned} OR startsWith(name, {text(self.scratch('').name)}))"
-        ):
-            self.drop(Table(name, self.table.schema))
-
-    def drop(self, table: Table) -> None:
-        self.session.execute(f"DROP TABLE IF EXISTS {self.session.name(table)} SYNC")
-
-    def state(self) -> TargetState:
-        self._seen = seen = self._facts(self.table)
-        named = f"name = {self.session.text(self.table.schema or '')}"
-        database = self.session.value(f"SELECT engine FROM system.databases WHERE {named}")
-        if database in ("Replicated", "Shared", "Ordinary"):
-            raise _unsupported(f"The database of `{self.table}` has the engine {database}")
-        if seen and not re.fullmatch("(Replacing)?MergeTree", seen.engine):
-            raise _unsupported(f"`{self.table}` has the engine {seen.engine}")
-        if seen and seen.views:
-            raise _unsupported(f"A load would bypass the materialized view `{seen.views[0]}`")
-        if seen:
-            require_all_rows_visible(self.session, self.table)
-        return super().state()
-
-    def describe(self, table: Table) -> tuple[Column, ...]:
-        listed = self.session.rows(
-            "SELECT name, type, default_kind != '' FROM system.columns "
-            f"WHERE {self._about(table, 'table')} ORDER BY position"
-        )
-        return tuple(Column(n, types.stored(t), t, bool(automatic)) for n, t, automatic in listed)
-
-    def native(self, type_: DataType) -> str | None:
-        return types.nullable(type_)
-
-    def nearest(self, type_: DataType) -> DataType:
-        return TEXT if type_.kind == "time" else type_
-
-    def takes_packed(self) -> bool:
-        return self.session.embedded  # A server may be too old to know Arrow's UUID.
-
-    def create(self, table: Table, columns: Sequence[Column], plan: Plan) -> None:
-        session, name = self.session, self.session.name
-        if not self._seen and not session.value(f"EXISTS DATABASE {name(table.schema or '')}"):
-            session.execute(f"CREATE DATABASE IF NOT EXISTS {name(table.schema or '')}")
-        session.execute(
-            f"CREATE TABLE {name(table)} ({self.definitions(columns)}) ENGINE = MergeTree "
-            f"ORDER BY tuple({', '.join(map(name, plan.key))}) SETTINGS allow_nullable_key = 1"
-        )
-
-    def fill(self, rows: Rows, advanced: Callable[[int], None]) -> int:
-        sent = inserted(self.session, self.staging, rows, advanced)
-        if (kept := self.session.value(writes.count(self._staged))) != sent:
-            raise ConnectionCode.UNAVAILABLE.error(
-                f"ClickHouse staged {kept:,} of {sent:,} rows.",
-                fix="Connect to one server, and not to a balancer in front of several.",
-            )
-        return sent
-
-    def bookmark(self) -> str | None:
+    def read_state(self) -> tuple[bool, str | None]:
+        session, own = self.session, self.tables.facts[self.table.name]
+        _, old_format = comments.split_checkpoint(own.comment)
         # A table that is created AS another gets its comment too, but not its UUID.
-        found = comments.bookmark_in(self._seen.comment) if self._seen else None
-        text, _, uuid = (found or "").rpartition(" ")
-        return text if self._seen and uuid == self._seen.uuid else None
+        found, _, uuid = (old_format or "").rpartition(" ")
+        checkpoints = found if uuid == own.uuid else None
+        if store := self._pending_version(self._store) or self._existing(self._store):
+            select = f"SELECT checkpoints FROM {session.name(store)}"
+            for (text,) in session.rows(f"{select} WHERE target = {session.text(own.uuid)}"):
+                checkpoints = text
+        return self.has_rows(), checkpoints
 
-    def publish(self, plan: Plan, changes: Changes, bookmark: str | None) -> tuple[int, int]:
-        if plan.action == "replace" and self._replaceable(plan):
-            ready, new, updated = self.staging, self.count(), 0
-        else:
-            self._require_same_key(plan, changes)
-            ready, new, updated = NextVersion(self, plan, changes).build()
-        session, name = self.session, self.session.name
-        if self._facts(self.table) != self._seen:
-            raise LoadCode.BUSY.error(
-                f"Something else changed `{self.table}` during this load.", fix="Run it again."
-            )
-        made = self._facts(ready)
-        marked = f"{bookmark} {made.uuid}" if bookmark and made else None
-        comment = comments.with_bookmark(self._seen.comment if self._seen else None, marked)
-        session.execute(f"ALTER TABLE {name(ready)} MODIFY COMMENT {session.text(comment)}")
-        if not self._seen:
-            session.execute(f"RENAME TABLE {name(ready)} TO {name(self.table)}")
-        elif ready != self.table:
-            session.execute(f"EXCHANGE TABLES {name(ready)} AND {name(self.table)}")
-        # The HTTP client repeats a request whose connection was reset, and would swap them back.
-        if (now := self._facts(self.table)) and made and now.uuid != made.uuid:
-            raise ConnectionCode.UNAVAILABLE.error(
-                f"`{self.table}` is not the table that was just published.", fix="Run it again."
-            )
-        return new, updated
+    def finish_last_load(self) -> bool:
+        """Put in place what a load committed and did not live to. True if there was anything."""
+        named = re.compile(rf"{self._pending}[0-9a-f]{{16}}_(\w+)")
+        listed = (named.fullmatch(name) for name in self.tables.existing)
+        sides = dict.fromkeys(self._side_table(found[1]) for found in listed if found)
+        versions = {side: version for side in sides if (version := self._pending_version(side))}
+        for side, version in versions.items():
+            self._install(version, side)
+        return bool(versions)
 
-    def _replaceable(self, plan: Plan) -> bool:
-        """Whether the staged table can take the target's place as it is."""
-        seen, staged = self._seen, self._facts(self.staging)
-        if not seen or (staged and staged.definition == seen.definition):
-            return True
-        # ALTER can change neither a sorting key nor a type that it cannot convert.
-        return plan.rebuild and seen.is_plain(staged)
+    def publish(self, updates: Sequence[TableUpdate], checkpoints: str | None) -> Counts:
+        counts, versions = Counts(), dict[Table, Table]()
+        # The rows of these tables are carried over, as they are now.
+        kept = {u.table for u in updates if u.existing and not isinstance(u.write, Replace)}
+        last_writes = {table: self._last_write(table) for table in kept}
+        for update in updates:
+            version, own = NextVersion(self.tables, self.scratch, update).build()
+            counts = own if update.table == self.table else counts
+            if version:
+                versions[update.table] = version
+        moved = checkpoints != self.state().checkpoints
+        if self.table not in versions and len(versions) + moved > 1 and self._existing(self.table):
+            # Several tables change, so the target must be exchanged too, to mark the commit.
+            last_writes[self.table] = self._last_write(self.table)
+            versions[self.table] = self._clone_target()
+        if moved or (checkpoints and self.table in versions):
+            owner = self.tables.current_facts()[versions.get(self.table, self.table).name]
+            versions[self._store] = self._new_store(owner.uuid, checkpoints)
+        if versions:
+            self._switch(versions, {t: n for t, n in last_writes.items() if t in versions})
+        return counts
 
-    def _require_same_key(self, plan: Plan, changes: Changes) -> None:
-        """A wider key needs a new table, which would lack the partitions and the like."""
-        wider = next((each.name for each in changes.altered if each.name in plan.key), None)
-        if wider and self._seen and not self._seen.is_plain(self._facts(self.staging)):
-            raise LoadCode.SCHEMA_CHANGE.error(
-                f"The key `{wider}` has a new type, in a table of your own design.",
-                fix="Create the table again with that type, or convert the key in the source.",
-            )
+    def _switch(self, versions: dict[Table, Table], last_writes: dict[Table, int]) -> None:
+        """Put each table's next version in its place, the target's first."""
+        tables, now = self.tables, self.tables.current_facts()
+        self._keep_comments(versions, now)
+        uuids = {table: now[version.name].uuid for table, version in versions.items()}
+        sides = {table: version for table, version in versions.items() if table != self.table}
+        for table in (self.table, self._store, *sides):
+            if now.get(table.name) != tables.facts.get(table.name):
+                raise _overtaken(table)
+        if next_target := versions.get(self.table):
+            target = now[next_target.name]
+            sides = {side: self._mark_pending(each, side, target) for side, each in sides.items()}
+        for table, last_write in last_writes.items():
+            if self._last_write(table) > last_write:
+                raise _overtaken(table)
+        if next_target:
+            self._install(next_target, self.table)
+            self._require_installed({self.table: uuids[self.table]})
+        for side, version in sides.items():
+            self._install(version, side)
+        if sides:
+            self._require_installed(uuids)
+            tables.drop(list(sides.values()))
 
-    def _facts(self, table: Table) -> _Facts | None:
-        for uuid, comment, engine, query, views in self.session.rows(
-            f"SELECT {_UUID}, comment, engine, create_table_query, dependencies_table "
-            f"FROM system.tables WHERE {self._about(table, 'name')}"
-        ):
-            body = query.partition(" (`")[2]
-            return _Facts(
-                uuid, comment, engine, body.rpartition(" COMMENT '")[0] if comment else body, views
-            )
-        return None
+    def _clone_target(self) -> Table:
+        clone, name = self.scratch.new_name(), self.session.name
+        self.session.execute(f"CREATE TABLE {name(clone)} CLONE AS {name(self.table)}")
+        return clone
 
-    def _about(self, table: Table, column: str) -> str:
-        text = self.session.text
-        return f"database = {text(table.schema or '')} AND {column} = {text(table.name)}"
+    def _existing(self, table: Table) -> Table | None:
+        return table if self.tables.columns_of(table) else None
+
+    def _last_write(self, table: Table) -> int:
+        """The highest block number in its parts' names, which every insert and mutation raises."""
+        if self.session.embedded:  # No other process can write.
+            return 0
+        numbers = "arrayMap(toUInt64OrZero, splitByChar('_', _part))"
+        last = f"max(greatest({numbers}[3], {numbers}[5]))"
+        parts = f"SELECT DISTINCT _part FROM {self.session.name(table)}"
+        return int(self.session.value(f"SELECT {last} FROM ({parts})") or 0)
+
+    def _new_store(self, uuid: str, checkpoints: str | None) -> Table:
+        batch = pa.record_batch(
+            {"target": [uuid], "checkpoints": pa.array([checkpoints], pa.string())}
+        )
+        columns = [Column(name, TEXT) for name in batch.schema.names]
+        rows = Rows(batch.schema, [batch])
+        return self.scratch.load(columns, Placement(durable=True), rows, lambda _: None).table
+
+    def _keep_comments(self, versions: dict[Table, Table], now: dict[str, TableFacts]) -> None:
+        for table, version in versions.items():
+            old = self.tables.facts.get(table.name)
+            comment, _ = comments.split_checkpoint(old.comment if old else None)
+            if now[version.name].comment != comment:
+                text = self.session.text(comment)
+                self.session.execute(
+                    f"ALTER TABLE {self.session.name(version)} MODIFY COMMENT {text}"
+                )
+
+    def _mark_pending(self, version: Table, side: Table, target: TableFacts) -> Table:
+        """From here on it is not scratch: if this load dies, it must outlive it."""
+        pending = self._pending_name(side, target)
+        self.session.execute(
+            f"RENAME TABLE {self.session.name(version)} TO {self.session.name(pending)}"
+        )
+        return pending
+
+    def _pending_name(self, side: Table, target: TableFacts) -> Table:
+        """It is right only once `target` is in place, and only until `side` has been exchanged."""
+        old = self.tables.facts.get(side.name)
+        versions = fingerprint([target.uuid, old and old.uuid])[-16:]
+        role = next((role for role, table in self._roles.items() if table == side), None)
+        return self.tables.names.sibling(f"{self._pending}{versions}_{role or side.name[-8:]}")
+
+    def _pending_version(self, side: Table) -> Table | None:
+        target = self.tables.facts.get(self.table.name)
+        return self._existing(self._pending_name(side, target)) if target else None
+
+    @property
+    def _roles(self) -> dict[str, Table]:
+        names = self.tables.names
+        return {"quarantine": names.quarantine, "held": names.held_digests, "store": self._store}
+
+    def _side_table(self, role: str) -> Table:
+        return self._roles.get(role) or self.tables.names.seen(role)
+
+    def _install(self, version: Table, table: Table) -> None:
+        new, old = self.session.name(version), self.session.name(table)
+        exists = self._existing(table)
+        self.session.execute(
+            f"EXCHANGE TABLES {new} AND {old}" if exists else f"RENAME TABLE {new} TO {old}"
+        )
+
+    def _require_installed(self, uuids: dict[Table, str]) -> None:
+        """The HTTP client repeats a request whose connection was reset, which undoes it."""
+        now = {} if self.session.embedded else self.tables.current_facts()
+        for table, uuid in uuids.items():
+            if table.name in now and now[table.name].uuid != uuid:
+                raise ConnectionCode.UNAVAILABLE.error(
+                    f"`{table}` is not the table that was just published.", fix="Run it again."
+                )
 
 
-def _unsupported(cause: str) -> DponeError:
-    return LoadCode.UNSUPPORTED.error(
-        f"{cause}.",
-        fix="Load into a plain MergeTree table, in an Atomic database of one server, that feeds no "
-        "materialized view.",
+def _overtaken(table: Table) -> DponeError:
+    return LoadCode.BUSY.error(
+        f"Something else changed `{table}` during this load.", fix="Run it again."
     )
 
 
@@ -212,19 +206,18 @@ def _unsupported(cause: str) -> DponeError:
 class ClickHouseSink:
     endpoint: Endpoint[ClickHouseConnection]
 
-    @contextmanager
-    def open(self, sink: process.Sink) -> Iterator[ClickHouseTarget]:
-        with (
-            connected(self.endpoint, LoadCode.SINK_FAILED, read_only=False) as session,
-            ClickHouseTarget(session, sink.table).tidy() as target,
-        ):
-            yield target
+    @property
+    def concurrent_loads(self) -> int | None:
+        return 1 if self.endpoint.settings.path else None
 
-    def running(self) -> AbstractContextManager[object]:
-        path = self.endpoint.settings.path
-        if path and os.path.exists(self.endpoint.root / path):
-            return connected(self.endpoint, LoadCode.SINK_FAILED, read_only=False)
-        return nullcontext()
+    @contextmanager
+    def open(self, sink: process.Sink) -> Iterator[Destination]:
+        with connected(self.endpoint, LoadCode.SINK_FAILED, read_only=False) as session:
+            target = ClickHouseTarget(ClickHouseTables(session, sink.table))
+            if target.finish_last_load():
+                target = ClickHouseTarget(ClickHouseTables(session, sink.table))
+            with sql_destination(target, _FLAVOUR) as destination:
+                yield destination
 
     def inspect(self, sink: process.Sink) -> TargetState:
         if path := self.endpoint.settings.path:
@@ -233,7 +226,7 @@ class ClickHouseSink:
                 return TargetState()
         # A read-only session would be told that it has none of these rights.
         with connected(self.endpoint, LoadCode.SINK_FAILED, read_only=False) as session:
-            target = ClickHouseTarget(session, sink.table)
+            target = ClickHouseTarget(ClickHouseTables(session, sink.table))
             database = session.name(target.table.schema or "")
             if not session.granted(f"{_RIGHTS} ON {database}.*"):
                 raise ConnectionCode.DENIED.error(

@@ -22,6 +22,16 @@ from dpone_ports.source import Read, Rows
 
 
 @attrs.frozen
+class InServer:
+    """A SELECT that a session of the same `identity` can run where the rows are."""
+
+    identity: object
+    sql: str
+    settings: dict[str, int]
+    database: str | None
+
+
+@attrs.frozen
 class ClickHouseSource:
     endpoint: Endpoint[ClickHouseConnection]
 
@@ -44,7 +54,10 @@ class ClickHouseSource:
             nested = any(types.leaving(each).kind == "json" for each in stored.values())
             settings = {"output_format_json_quote_denormals": 1} if nested else {}
             with closing(_batches(session, session.sql(select), settings)) as batches:
-                yield Rows(schema, batches, narrowed=True)
+                shortcut = InServer(
+                    session.identity, session.sql(select), settings, session.client.database
+                )
+                yield Rows(schema, batches, narrowed=True, shortcut=shortcut)
 
 
 def _value(value: exp.Expr, stored: DataType) -> exp.Expr:

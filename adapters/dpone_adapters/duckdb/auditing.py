@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +13,11 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.columns import Column, DataType, folded
 from dpone_adapters.audit.auditor import SqlAuditor
-from dpone_adapters.audit.flavour import Flavour, call, timed_out
+from dpone_adapters.audit.flavour import Flavour, timed_out
 from dpone_adapters.duckdb import DuckDbConnection, types
-from dpone_adapters.duckdb.session import DuckDbSession, reading, translated
+from dpone_adapters.duckdb.session import DuckDbSession, reading
 from dpone_adapters.sql import reads
+from dpone_adapters.sql.expressions import call
 from dpone_ports.endpoint import Endpoint
 
 _MOST_BITS = 2**27  # 16 MB for each thread.
@@ -36,9 +37,7 @@ class DuckDbFlavour(Flavour[DuckDbSession]):
         session = self.session
         if not self.has(table):
             return ()
-        with translated(session.failure):
-            bound = session.connection.sql(session.sql(reads.everything(session.table(table))))
-        described = zip(bound.columns, bound.types, strict=True)
+        described = session.result_columns(reads.everything(session.table(table)))
         return [Column(name, _judged_as(native), str(native)) for name, native in described]
 
     def run(self, select: exp.Query, seconds: int) -> list[tuple[Any, ...]]:
@@ -49,18 +48,19 @@ class DuckDbFlavour(Flavour[DuckDbSession]):
             session.connection.interrupt()
 
         timer = threading.Timer(seconds, stop)
-        session.execute("BEGIN TRANSACTION READ ONLY")
+        session.begin_read_only()
         timer.start()
         try:
-            return session.watching(lambda: session.rows(select))
+            rows = session.rows(select)
         except (DponeError, KeyboardInterrupt):
+            timer.cancel()
+            session.rollback()
             if late.is_set():
                 raise timed_out(seconds) from None
             raise
-        finally:
-            timer.cancel()
-            with suppress(DponeError):
-                session.execute("ROLLBACK")
+        timer.cancel()
+        session.end_read_only()
+        return rows
 
     def matches(self, text: exp.Expr, regex: str) -> exp.Expr:
         return call("regexp_matches", text, exp.Literal.string(regex))
@@ -84,9 +84,7 @@ class DuckDbFlavour(Flavour[DuckDbSession]):
         return super().distinct_count(select, value, column, seconds)
 
     def is_unique(self, table: Table, columns: Sequence[str]) -> bool:
-        unique = "constraint_type IN ('PRIMARY KEY', 'UNIQUE')"
-        keys = self.session.about(table, "duckdb_constraints", "constraint_column_names", unique)
-        return any(set(key) <= set(columns) for (key,) in keys)
+        return any(set(key) <= set(columns) for key in self.session.unique_keys(table))
 
 
 @attrs.frozen
@@ -109,5 +107,5 @@ class _Unchanging(DuckDbFlavour):
 @contextmanager
 def auditing(endpoint: Endpoint[DuckDbConnection]) -> Iterator[SqlAuditor]:
     with reading(endpoint) as session:
-        session.execute("ROLLBACK")  # A rule that fails would spoil a transaction that all shared.
+        session.end_read_only()  # A rule that fails would spoil a transaction that all shared.
         yield SqlAuditor(_Unchanging(session))

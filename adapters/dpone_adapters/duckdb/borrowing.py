@@ -10,16 +10,20 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import Column, DataType
-from dpone.domain.loads.plan import Plan
+from dpone.domain.loads.evolution import Changes
+from dpone.domain.loads.plan import TargetState, WritePlan
+from dpone.domain.loads.writes import Replace
 from dpone.domain.quality.setting import Setting
 from dpone_adapters.audit.auditor import SqlAuditor
 from dpone_adapters.audit.flavour import Relation
 from dpone_adapters.audit.planner import SqlSubject
 from dpone_adapters.duckdb.auditing import DuckDbFlavour
 from dpone_adapters.duckdb.session import in_memory
-from dpone_adapters.duckdb.sink import DuckDbTarget
 from dpone_adapters.duckdb.source import InEngine
+from dpone_adapters.duckdb.tables import DuckDbTables
 from dpone_adapters.posix.scratch import scratch_folder
+from dpone_adapters.sql.scratch import Scratch
+from dpone_adapters.sql.staging import SqlStaging
 from dpone_ports.source import Read, Rows, Source
 
 
@@ -66,12 +70,13 @@ class _Borrowing(DuckDbFlavour):
             # Parquet is quick to scan where it lies. Text is parsed only once.
             kind = "VIEW" if "read_parquet(" in rows.shortcut.sql else "TABLE"
             create = f"CREATE {kind} {session.name(local)} AS {rows.shortcut.sql}"
-            session.watching(lambda: session.execute(create))
+            session.execute(create)
             return local
-        target = DuckDbTarget(session, local)
-        target.prepare(rows, Plan("replace"))
-        target.stage(rows, lambda _: None)
-        return target.staging
+        staging = SqlStaging(Scratch(DuckDbTables(session, local)))
+        staging.prepare(rows, WritePlan((Replace(),)), TargetState())
+        staging.fill(rows, Changes(), lambda _: None)
+        session.commit()
+        return staging.rows.table
 
 
 class _Auditor(SqlAuditor):

@@ -1,6 +1,7 @@
 """A connection to a DuckDB file, or to none."""
 
 import os
+import random
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -12,7 +13,7 @@ from contextlib import (
     nullcontext,
     suppress,
 )
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -28,9 +29,10 @@ from dpone.domain.loads.columns import Column, folded
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.posix.deadline import awaited
 from dpone_adapters.sql.faults import fault
-from dpone_adapters.sql.session import Session, Statement, bytewise
-from dpone_adapters.waiting import folder_held, waited_for
+from dpone_adapters.sql.session import BatchingSession, Statement, bytewise
+from dpone_adapters.waiting import busy, folder_held, tried_for
 from dpone_ports.endpoint import Endpoint
+from dpone_ports.source import RestartError
 
 if TYPE_CHECKING:  # An audit has no use for Arrow.
     import pyarrow as pa
@@ -45,37 +47,61 @@ _WIDE = 400
 _HEADER_BYTES = 3 * 4096
 # What the operating system said, which DuckDB passes on only as text.
 _REFUSED = "Permission denied|Read-only file system|No space left on device|quota exceeded"
+_SETTINGS = (
+    "SET autoinstall_known_extensions = false; SET enable_progress_bar = false; "
+    "SET python_enable_replacements = false; SET TimeZone = 'UTC'"
+)
+# Longer than the pause between another process's tries at a lock.
+_GIVING_WAY = 0.2
 T = TypeVar("T")
 
 
-class DuckDbSession(Session):
+class DuckDbSession(BatchingSession):
     """`path` is None in memory. `failure` is the code of its errors."""
 
     dialect = "duckdb"
+    catalog = "memory"
 
     def __init__(
         self, connection: duckdb.DuckDBPyConnection, path: str | None, failure: LoadCode
     ) -> None:
+        super().__init__()
         self.connection, self.path, self.failure = connection, path, failure
+        # One thread serves the session: to start one for each statement costs more than most do.
+        self._worker = ThreadPoolExecutor(1)
         self.temporary: set[Table] = set()
 
     def rows(self, statement: Statement) -> list[tuple[Any, ...]]:
         with translated(self.failure):
-            return self.stoppably(self.sql(statement))
+            return self.stoppably(self.after_deferred(statement))
 
     def stoppably(self, sql: str) -> list[tuple[Any, ...]]:
         return self.watching(lambda: self.connection.execute(sql).fetchall())
 
     def watching(self, call: Callable[[], T]) -> T:
         """For a query of any length. On a signal, DuckDB itself would wait for it to end."""
-        with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(call)
-            try:
-                return awaited(running)
-            finally:
-                while not running.done():
-                    self.connection.interrupt()
-                    wait([running], timeout=0.1)
+        running = self._worker.submit(call)
+        try:
+            return awaited(running)
+        finally:
+            while not running.done():
+                self.connection.interrupt()
+                wait([running], timeout=0.1)
+
+    def close(self) -> None:
+        self._worker.shutdown()
+        self.connection.close()
+
+    def rollback(self) -> None:
+        with suppress(DponeError):  # Its BEGIN may not have been sent yet.
+            super().rollback()
+
+    def result_columns(self, select: Statement) -> list[tuple[str, Any]]:
+        """The name and `DuckDBPyType` of each column of a query, which is not run."""
+        self.flush()
+        with translated(self.failure):
+            bound = self.connection.sql(self.sql(select))
+        return list(zip(bound.columns, bound.types, strict=True))
 
     def inserted(self, table: Table, reader: "pa.RecordBatchReader") -> int:
         insert = f"INSERT INTO {self.name(table)} SELECT * FROM _dpone_rows"
@@ -117,12 +143,17 @@ class DuckDbSession(Session):
         A lasting limit could fail a statement. One that is lifted at once only evicts.
         """
         if self.path:
+            self.commit()
             with suppress(DponeError), self.setting(memory_limit=_KEPT):
                 pass
 
-    @cached_property
-    def catalog(self) -> str:
-        return str(self.value("SELECT current_database()"))
+    def begin_read_only(self) -> None:
+        self.in_transaction = True
+        self.defer("BEGIN TRANSACTION READ ONLY")
+
+    def end_read_only(self) -> None:
+        self.in_transaction = False
+        self.defer("ROLLBACK")
 
     def table(self, table: Table) -> exp.Table:
         # In full, because a schema may have the name of its file.
@@ -133,7 +164,7 @@ class DuckDbSession(Session):
         # Under a column's own collation, such as NOCASE, a changed value would pass for the same.
         return bytewise(value) if column.native == "VARCHAR" else value
 
-    def nuance(self, value: exp.Expr, column: Column) -> exp.Expr | None:
+    def tie_breaker(self, value: exp.Expr, column: Column) -> exp.Expr | None:
         if column.type.kind == "float":
             return exp.Anonymous(this="signbit", expressions=[value])
         # One day equals 24 hours, in a list or a struct too.
@@ -153,6 +184,13 @@ class DuckDbSession(Session):
             f"SELECT {columns} FROM {view}() WHERE database_name = {self.text(catalog)} "
             f"AND {near} AND {named} AND {condition}"
         )
+
+    def unique_keys(self, table: Table) -> dict[tuple[str, ...], bool]:
+        """Each with whether it is the primary key."""
+        columns = "constraint_column_names, constraint_type = 'PRIMARY KEY'"
+        unique = "constraint_type IN ('PRIMARY KEY', 'UNIQUE')"
+        listed = self.about(table, "duckdb_constraints", columns, unique)
+        return {tuple(key): is_primary for key, is_primary in sorted(listed)}
 
     def _place(self, table: Table) -> tuple[str, str]:
         if table in self.temporary:
@@ -192,7 +230,10 @@ def exists(path: str) -> bool:
 
 
 @contextmanager
-def reading(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
+def reading(
+    endpoint: Endpoint[DuckDbConnection], *, may_restart: bool = False
+) -> Iterator[DuckDbSession]:
+    """In a read-only transaction. A load that `may_restart` does so in place of a long wait."""
     path = path_of(endpoint)
     if not exists(path):
         raise LoadCode.SOURCE_FAILED.error(
@@ -200,13 +241,30 @@ def reading(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
             fix="Correct the connection's `path`, or first run the pipelines that write it.",
             absent=True,
         )
-    with _session(endpoint, LoadCode.SOURCE_FAILED, read_only=True) as session:
-        session.execute("BEGIN TRANSACTION READ ONLY")
+    connect = partial(_session, endpoint, read_only=True, may_restart=may_restart)
+    with endpoint.pool.borrow(("duckdb", path, "read"), connect) as session:
+        session.begin_read_only()
         yield session
+        session.rollback()
 
 
 @contextmanager
 def writing(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
+    key = "duckdb", path_of(endpoint), "write"
+    with endpoint.pool.borrow(key, partial(_created, endpoint)) as session:
+        session.temporary.clear()
+        yield session
+
+
+@contextmanager
+def in_memory(failure: LoadCode) -> Iterator[DuckDbSession]:
+    with closing(DuckDbSession(duckdb.connect(), None, failure)) as session:
+        session.execute(_SETTINGS)
+        yield session
+
+
+@contextmanager
+def _created(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
     path, settings = path_of(endpoint), endpoint.settings
     with ExitStack() as stack:
         with translated(LoadCode.SINK_FAILED), ExitStack() as creating:
@@ -218,21 +276,16 @@ def writing(endpoint: Endpoint[DuckDbConnection]) -> Iterator[DuckDbSession]:
                 )
                 if os.path.isfile(path) and not exists(path):
                     os.unlink(path)
-            session = stack.enter_context(_session(endpoint, LoadCode.SINK_FAILED, read_only=False))
+            session = stack.enter_context(_session(endpoint, read_only=False))
         yield session
 
 
 @contextmanager
-def in_memory(failure: LoadCode) -> Iterator[DuckDbSession]:
-    with closing(duckdb.connect()) as connection:
-        yield _configured(DuckDbSession(connection, None, failure))
-
-
-@contextmanager
 def _session(
-    endpoint: Endpoint[DuckDbConnection], failure: LoadCode, *, read_only: bool
+    endpoint: Endpoint[DuckDbConnection], *, read_only: bool, may_restart: bool = False
 ) -> Iterator[DuckDbSession]:
     path, settings = path_of(endpoint), endpoint.settings
+    failure = LoadCode.SOURCE_FAILED if read_only else LoadCode.SINK_FAILED
 
     def attempt() -> duckdb.DuckDBPyConnection | None:
         try:
@@ -247,16 +300,17 @@ def _session(
             raise
 
     with translated(failure):
-        connection = waited_for(attempt, settings.lock_timeout_seconds, settings.path)
-    with closing(connection):
-        session = _configured(DuckDbSession(connection, path, failure))
-        session.execute(f"SET file_search_path = {session.text(str(endpoint.root))}")
+        if not (connection := attempt()):
+            endpoint.pool.close_idle()
+            seconds = settings.lock_timeout_seconds
+            # Its holder may be waiting for our target. Two such loads must not give way in step.
+            patience = min(random.uniform(0.1, 1), seconds) if may_restart else seconds
+            if not (connection := tried_for(attempt, patience)):
+                error = busy(settings.path, seconds)
+                raise RestartError(_GIVING_WAY, seconds, error) if may_restart else error
+    with closing(DuckDbSession(connection, path, failure)) as session:
+        root = session.text(str(endpoint.root))
+        session.catalog = session.value(
+            f"{_SETTINGS}; SET file_search_path = {root}; SELECT current_database()"
+        )
         yield session
-
-
-def _configured(session: DuckDbSession) -> DuckDbSession:
-    session.execute(
-        "SET autoinstall_known_extensions = false; SET enable_progress_bar = false; "
-        "SET python_enable_replacements = false; SET TimeZone = 'UTC'"
-    )
-    return session

@@ -1,192 +1,162 @@
-"""Loads into a DuckDB file. The bookmark is kept in the table's comment."""
+"""Loads into a DuckDB file. Checkpoints are rows of a table in the target's schema."""
 
+import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 import attrs
 from sqlglot import exp
 
 from dpone.domain.authoring import process
 from dpone.domain.authoring.process import Table
-from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import Column, DataType
-from dpone.domain.loads.evolution import Changes
-from dpone.domain.loads.plan import Plan, TargetState
-from dpone_adapters.duckdb import DuckDbConnection, types
-from dpone_adapters.duckdb.exactness import DuckDbExactness
-from dpone_adapters.duckdb.session import (
-    DuckDbSession,
-    exists,
-    path_of,
-    reading,
-    translated,
-    writing,
-)
-from dpone_adapters.duckdb.source import InEngine
+from dpone.domain.loads.columns import folded
+from dpone.domain.loads.plan import TargetState
+from dpone.domain.loads.writes import Counts, Upsert
+from dpone_adapters.destination import sql_destination
+from dpone_adapters.duckdb import DuckDbConnection
+from dpone_adapters.duckdb.session import exists, path_of, reading, writing
+from dpone_adapters.duckdb.tables import DuckDbTables
 from dpone_adapters.posix.access import require_writable
 from dpone_adapters.sql import comments, reads, writes
 from dpone_adapters.sql.transactional import TransactionalTarget
-from dpone_adapters.streams import portions, relayed
+from dpone_adapters.sql.updates import NewRows, TableUpdate
 from dpone_adapters.waiting import waited_for
 from dpone_ports.connectors import lazily
 from dpone_ports.endpoint import Endpoint
-from dpone_ports.source import Rows
+from dpone_ports.sink import Destination
 
+FLAVOUR = lazily("dpone_adapters.duckdb.auditing:DuckDbFlavour")
 # DuckDB's own lock keeps other processes out, but not other threads.
 _WRITERS: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-_PORTION_BYTES = 256 * 2**20
+_LABEL = "Loaded by dpone"
 
 
-class DuckDbTarget(TransactionalTarget[DuckDbSession]):
-    flavour = staticmethod(lazily("dpone_adapters.duckdb.auditing:DuckDbFlavour"))
-    case_sensitive = False
-    _exactness = DuckDbExactness()
-    _comment: str | None = None
+class DuckDbTarget(TransactionalTarget[DuckDbTables]):
+    """DuckDB gives a table no lasting identity, so its checkpoints note how to recognise it.
 
-    def describe(self, table: Table) -> tuple[Column, ...]:
-        session = self.session
-        listed = session.about(table, "duckdb_columns", "column_name, column_default IS NOT NULL")
-        if not listed:
-            return ()
-        if not session.about(table, "duckdb_tables", "1"):
-            raise LoadCode.UNSUPPORTED.error(f"`{table}` is a view.", fix="Load into a table.")
-        automatic = dict(listed)
-        with translated(session.failure):
-            bound = session.connection.sql(session.sql(reads.everything(session.table(table))))
-        return tuple(
-            Column(name, types.stored(native), str(native), automatic[name])
-            for name, native in zip(bound.columns, bound.types, strict=True)
+    It is the same table if it has the same comment, for which it is given one if it has none. If
+    someone has changed the comment, it must have the same number of rows and the same first ones.
+    """
+
+    def read_state(self) -> tuple[bool, str | None]:
+        session, store = self.tables.session, self.tables.names.checkpoints
+        _, old_format = comments.split_checkpoint(self._comment)
+        if old_format or not self.tables.columns_of(store):
+            return self.has_rows(), old_format
+        ((has_rows, comment, content, checkpoints),) = session.rows(
+            f"SELECT EXISTS (FROM {session.name(self.table)}), any_value(comment), "
+            f"any_value(content), any_value(checkpoints) FROM {session.name(store)} "
+            f"WHERE name = {self._name}"
         )
+        same = comment == self._comment or (content and content == session.value(self._content))
+        return has_rows, checkpoints if same else None
 
-    def native(self, type_: DataType) -> str | None:
-        return types.spelt(type_)
+    def write_checkpoints(self, checkpoints: str | None) -> None:
+        session, store = (
+            self.tables.session,
+            self.tables.session.name(self.tables.names.checkpoints),
+        )
+        comment, _ = comments.split_checkpoint(self._comment)
+        if checkpoints and not comment:
+            comment = f"{_LABEL} ({secrets.token_hex(4)})"
+        elif not checkpoints and comment.startswith(_LABEL):
+            comment = ""
+        if comment != (self._comment or ""):
+            self._set_comment(self.table, comment)
+        if self.tables.columns_of(self.tables.names.checkpoints):
+            session.defer(f"DELETE FROM {store} WHERE name = {self._name}")
+        elif checkpoints:
+            columns = "name VARCHAR, comment VARCHAR, content VARCHAR, checkpoints VARCHAR"
+            session.defer(f"CREATE TABLE {store} ({columns})")
+        if checkpoints:
+            values = (
+                self._name,
+                session.text(comment),
+                f"({self._content})",
+                session.text(checkpoints),
+            )
+            session.defer(f"INSERT INTO {store} SELECT {', '.join(values)}")
 
-    def nearest(self, type_: DataType) -> DataType:
-        if type_.kind == "timestamptz":
-            return attrs.evolve(type_, scale=6)
-        if type_.kind == "decimal" and (type_.size or 0) > 38:
-            return DataType("decimal", 38, min(type_.scale, 18))
-        return type_
+    def publish(self, updates: Sequence[TableUpdate], checkpoints: str | None) -> Counts:
+        merges = any(isinstance(each.write, Upsert) for each in updates if each.table == self.table)
+        with self.tables.writing_in_bulk(ordered=not merges):
+            try:
+                return super().publish(updates, checkpoints)
+            finally:
+                self.tables.session.rollback()
 
-    def takes_packed(self) -> bool:
+    def swap(self, update: TableUpdate, staged: Table, key: Sequence[str]) -> bool:
+        facts = self.tables.facts.get(folded(update.table.name))
+        if facts and not facts.is_bare:
+            return False
+        self.rename(staged, update)
+        if facts and facts.comment:
+            self._set_comment(update.table, facts.comment)
         return True
 
-    def shortcut_columns(self, rows: Rows) -> Sequence[Column] | None:
-        shortcut = self._shortcut(rows)
-        return shortcut.columns if shortcut else None
-
-    def create(self, table: Table, columns: Sequence[Column], plan: Plan) -> None:
-        name = self.session.name
-        if plan.since is not None and table in (self.staging, self._spare):
-            # A few rows, to be written again. A temporary table is not compressed or synced.
-            self.session.temporary.add(table)
-            self.session.execute(f"CREATE TEMP TABLE {name(table)} ({self.definitions(columns)})")
-            return
-        schema = f"{name(self.session.catalog)}.{name(table.schema or 'main')}"
-        self.session.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-        self.session.execute(f"CREATE TABLE {name(table)} ({self.definitions(columns)})")
-
-    def fill(self, rows: Rows, advanced: Callable[[int], None]) -> int:
-        session, insert = self.session, f"INSERT INTO {self.session.name(self.staging)}"
-        if self.shortcut_columns(rows) and (shortcut := self._shortcut(rows)):
-            with translated(LoadCode.SOURCE_FAILED), session.planning(len(self.columns)):
-                ((count,),) = session.stoppably(f"{insert} {shortcut.sql}")
-            advanced(count)
-            return int(count)
-        from dpone_adapters.duckdb.intervals import with_parsable_intervals
-
-        count, batches = 0, with_parsable_intervals(rows.batches, self.columns)
-        with self._writing(ordered=rows.ordered):
-            for portion in portions(batches, _PORTION_BYTES):
-                if count:
-                    session.release_memory()
-                with relayed(rows.schema, portion, advanced) as reader:
-                    count += session.inserted(self.staging, reader)
-        return count
-
-    def publish(self, plan: Plan, changes: Changes, bookmark: str | None) -> tuple[int, int]:
-        with self._writing(ordered=plan.action != "merge"):
-            return super().publish(plan, changes, bookmark)
-
-    def swap(self, plan: Plan) -> None:
-        assert self.staging not in self.session.temporary
-        super().swap(plan)
-
-    def changed(self, statement: exp.Expr) -> int:
-        return int(self.session.value(statement))
-
-    def merge(self, plan: Plan, rows: exp.Select) -> tuple[int, int]:
+    def upsert(
+        self, update: TableUpdate, rows: NewRows, write: Upsert, kept: Collection[str] = ()
+    ) -> Counts:
         """In a column store, deleting and inserting is faster than updating every column."""
-        if len(self.describe(self.table)) > len(self.columns) or not self.is_bare():
-            return super().merge(plan, rows)
-        session, table = self.session, self.session.table(self.table)
-        updated, doubtful, differs = 0, rows, writes.differs(session, self.columns)
-        if plan.cursor:
+        keeps_columns = len(update.existing) + len(update.changes.added) > len(rows.columns)
+        if keeps_columns or not self.tables.facts[folded(update.table.name)].is_bare:
+            return super().upsert(update, rows, write, kept)
+        session, key, window = self.tables.session, write.key, write.window
+        table, named = session.table(update.table), {each.name: each for each in rows.columns}
+        updated, doubtful, differs = 0, rows.select, writes.differs(session, rows.columns)
+        if window:
             # Most changes show in the cursor. Only rows in the window need all their columns read.
-            moved = writes.differs(session, self.named([plan.cursor]))
-            updated = self.changed(writes.delete_matched(table, rows, plan.key, moved))
-            doubtful = writes.not_newer(rows, table, plan.cursor)
-            if plan.since is not None:
-                differs = exp.and_(differs, reads.window(plan.cursor, plan.since, session, "old"))
-        updated += self.changed(writes.delete_matched(table, doubtful, plan.key, differs))
+            moved = writes.differs(session, [named[window.column]])
+            updated = session.changed(writes.delete_matched(table, rows.select, key, moved))
+            doubtful = writes.not_newer(rows.select, table, window.column)
+            differs = exp.and_(differs, reads.within(window, session, "old"))
+        updated += session.changed(writes.delete_matched(table, doubtful, key, differs))
         # Joined with the whole table, every staged row would be copied into a hash table.
-        unchanged = writes.matched(table, doubtful, self.named(plan.key))
-        new = writes.unmatched(unchanged, rows, self.columns, plan.key)
-        return self.changed(writes.insert(table, self.columns, new)) - updated, updated
+        unchanged = writes.matched(table, doubtful, [named[name] for name in key])
+        new = writes.unmatched(unchanged, rows.select, rows.columns, key)
+        return Counts(self.insert(update.table, NewRows(new, rows.columns)) - updated, updated)
 
-    def is_bare(self) -> bool:
-        about = self.session.about
-        return not (
-            about(self.table, "duckdb_constraints", "1")
-            or about(self.table, "duckdb_indexes", "1")
-            or about(self.table, "duckdb_columns", "1", "comment IS NOT NULL")
-        )
+    def _set_comment(self, table: Table, comment: str) -> None:
+        session = self.tables.session
+        text = session.text(comment) if comment else "NULL"
+        session.defer(f"COMMENT ON TABLE {session.name(table)} IS {text}")
 
-    def bookmark(self) -> str | None:
-        ((self._comment,),) = self.session.about(self.table, "duckdb_tables", "comment")
-        return comments.bookmark_in(self._comment)
+    @property
+    def _comment(self) -> str | None:
+        facts = self.tables.facts.get(folded(self.table.name))
+        return facts.comment if facts else None
 
-    def remember(self, bookmark: str | None) -> None:
-        comment = comments.with_bookmark(self._comment, bookmark)
-        if comment or self._comment:
-            text = self.session.text(comment) if comment else "NULL"
-            self.session.execute(f"COMMENT ON TABLE {self.session.name(self.table)} IS {text}")
+    @property
+    def _name(self) -> str:
+        return self.tables.session.text(folded(self.table.name))
 
-    def _writing(self, *, ordered: bool) -> AbstractContextManager[None]:
-        """Each thread compresses and writes its rows as soon as it has a group of them."""
-        return self.session.setting(
-            preserve_insertion_order=ordered, write_buffer_row_group_count=1
-        )
-
-    def _shortcut(self, rows: Rows) -> InEngine | None:
-        found = rows.shortcut
-        return (
-            found
-            if isinstance(found, InEngine) and found.path in (None, self.session.path)
-            else None
-        )
+    @property
+    def _content(self) -> str:
+        table = self.tables.session.name(self.table)
+        first = f"SELECT sum(hash(*COLUMNS(*))) FROM (FROM {table} ORDER BY rowid LIMIT 1000)"
+        return f"SELECT concat(count(*), ' ', ({first})) FROM {table}"
 
 
 @attrs.frozen
 class DuckDbSink:
     endpoint: Endpoint[DuckDbConnection]
+    concurrent_loads = 1
 
     @contextmanager
-    def open(self, sink: process.Sink) -> Iterator[DuckDbTarget]:
+    def open(self, sink: process.Sink) -> Iterator[Destination]:
         settings, lock = self.endpoint.settings, _WRITERS[path_of(self.endpoint)]
         waited_for(lambda: lock.acquire(False), settings.lock_timeout_seconds, settings.path)
         try:
             with writing(self.endpoint) as session:
-                with DuckDbTarget(session, sink.table).tidy() as target:
-                    yield target
-                session.release_memory()  # Closing may rewrite the table without its deleted rows.
+                tables = DuckDbTables(session, sink.table)
+                with sql_destination(DuckDbTarget(tables), FLAVOUR) as destination:
+                    yield destination
+                if tables.is_large:  # Closing may rewrite the table without its deleted rows.
+                    session.release_memory()
         finally:
             lock.release()
-
-    def running(self) -> AbstractContextManager[object]:
-        return writing(self.endpoint) if exists(path_of(self.endpoint)) else nullcontext()
 
     def inspect(self, sink: process.Sink) -> TargetState:
         path = path_of(self.endpoint)
@@ -194,4 +164,4 @@ class DuckDbSink:
         if not exists(path):
             return TargetState()
         with reading(self.endpoint) as session:
-            return DuckDbTarget(session, sink.table).state()
+            return DuckDbTarget(DuckDbTables(session, sink.table)).state()

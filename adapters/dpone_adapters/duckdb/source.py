@@ -33,21 +33,25 @@ class DuckDbSource:
     @contextmanager
     def read(self, request: Read) -> Iterator[Rows]:
         source = request.source
-        with reading(self.endpoint) as session:
+        with reading(self.endpoint, may_restart=request.may_restart) as session:
             rows = rows_of(session, reads.relation(source, session), request)
             if source.table and not source.query:
-                primary = "constraint_type = 'PRIMARY KEY'"
-                keys = session.about(
-                    source.table, "duckdb_constraints", "constraint_column_names", primary
-                )
-                rows = attrs.evolve(rows, key=tuple(keys[0][0]) if keys else ())
-            try:
+                keys = session.unique_keys(source.table)
+                primary = next((key for key, is_primary in keys.items() if is_primary), ())
+                rows = attrs.evolve(rows, key=request.best_key(list(keys), primary))
+            with closing_batches(rows):
                 yield rows
-            finally:
-                # A reader that a failed load left half-way would keep the file open and locked.
-                if isinstance(rows.batches, Generator):
-                    with suppress(ValueError):  # A sink's thread is still in it.
-                        rows.batches.close()
+
+
+@contextmanager
+def closing_batches(rows: Rows) -> Iterator[None]:
+    """A reader that is left half-way would keep its file locked, and its connection busy."""
+    try:
+        yield
+    finally:
+        if isinstance(rows.batches, Generator):
+            with suppress(ValueError):  # A sink's thread is still in it.
+                rows.batches.close()
 
 
 def rows_of(
@@ -59,9 +63,9 @@ def rows_of(
     Another DuckDB may then run it, in which a table of the same name would be another table.
     """
     with translated(session.failure):
-        bound = session.connection.sql(session.sql(reads.everything(origin)))
-        present = dict(zip(bound.columns, bound.types, strict=True))
-        natives = {name: present[name] for name in reads.wanted(request, bound.columns)}
+        bound = session.result_columns(reads.everything(origin))
+        present, names = dict(bound), [name for name, _ in bound]
+        natives = {name: present[name] for name in reads.wanted(request, names)}
         select = reads.narrowed(origin, list(natives), request, session)
         if select.args.get("where"):  # Only a filter can still be at fault.
             session.connection.sql(session.sql(select))

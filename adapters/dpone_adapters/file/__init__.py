@@ -36,6 +36,7 @@ def dpone_connectors() -> Iterable[ConnectorSpec]:
             connection=FileConnection,
             source=FileOptions,
             sink=SinkOptions,
+            tracks_position=True,
             verified=True,
             example_connection={"type": "file", "connection": {"path": "data"}},
         ),

@@ -1,17 +1,14 @@
 """The names of the files' columns, and what earlier loads have learnt about those columns."""
 
-from collections.abc import Iterable, Mapping
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
 
 import attrs
 
 from dpone.domain.loads.columns import ORIGIN, require_columns
+from dpone.domain.loads.file_ledger import Notation
 from dpone_adapters.file import FileOptions
 from dpone_adapters.file.files import DataFile
 from dpone_ports.source import Read
-
-# Which of two readings a CSV column's values have: `01/02/2026` and `1,234` do not say.
-Notation = Literal["day_first", "month_first", "decimal_point", "decimal_comma"]
 
 
 @attrs.frozen
@@ -35,20 +32,23 @@ class KnownColumns:
 
 
 def unite_names(
-    headers: Iterable[tuple[DataFile, Iterable[str]]], request: Read, known: KnownColumns
+    headers: Iterable[tuple[DataFile, Iterable[str]]],
+    request: Read,
+    known: KnownColumns,
+    fold: Callable[[str], str] = str.lower,
 ) -> dict[str, str]:
     """Map each name in the files to its column. Names that differ only in case share a column."""
     options = request.source.options
     assert isinstance(options, FileOptions)
-    earlier = {name.lower(): name for name in known.names}
-    target = {name.lower(): name for name in request.expected if request.incremental}
+    earlier = {fold(name): name for name in known.names}
+    target = {fold(name): name for name in request.expected if request.incremental}
     # The process's settings must go on finding the columns that they name.
     settings = (*request.key, *options.columns, *options.exclude_columns, *options.text_columns)
     fixed = {*settings, options.incremental_column, *request.expected}
     columns = {}
     for file, names in headers:
         for name in names:
-            if (lower := name.lower()) == ORIGIN:
+            if (lower := fold(name)) == ORIGIN:
                 raise file.invalid(
                     f"A column is named `{ORIGIN}`, which dpone keeps for itself.", fix="Rename it."
                 )

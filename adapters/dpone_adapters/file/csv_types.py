@@ -8,13 +8,13 @@ import attrs
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import ORIGIN, TEXT
+from dpone.domain.loads.file_ledger import Notation
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
 from dpone_adapters.file import spellings as spelt
 from dpone_adapters.file.columns import (
     FileQuery,
     KnownColumns,
-    Notation,
     is_left_out,
     require_text_columns,
 )

@@ -12,25 +12,25 @@ from dpone_adapters.duckdb.session import DuckDbSession, translated
 from dpone_adapters.duckdb.source import rows_of
 from dpone_adapters.file.columns import FileQuery
 from dpone_adapters.file.files import require_unchanged
-from dpone_adapters.file.ledger import Delivery, damaged_ledger
+from dpone_adapters.file.ledger import FileScan, damaged_ledger
 from dpone_adapters.sql.reads import aliased, as_written
 from dpone_ports.source import Read, Rows
 
 NO_FILES = FileQuery(f"SELECT '' AS {ORIGIN} LIMIT 0")
 
 
-def new_rows(delivery: Delivery, query: FileQuery, request: Read, session: DuckDbSession) -> Rows:
-    """`query` reads the new files of `delivery`."""
+def new_rows(scan: FileScan, query: FileQuery, request: Read, session: DuckDbSession) -> Rows:
+    """`query` reads the new files of `scan`."""
     options, name = request.source.options, session.name
     with translated(session.failure):
         bound = session.connection.sql(query.sql)
     read = tuple(bound.columns[:-1])
     types = {n: str(t) for n, t in zip(read, bound.types, strict=False) if t.id != "null"}
-    columns = delivery.all_columns(read)
+    columns = scan.all_columns(read)
     relation = f"({query.sql})"
-    if options.custom_predicate and delivery.new:
+    if options.custom_predicate and scan.new:
         # A function such as `year()` needs a type, even of a column that has no value.
-        empty = {each: delivery.ledger.types.get(each) for each in columns if each not in types}
+        empty = {each: scan.ledger.types.get(each) for each in columns if each not in types}
         typed = (_null(empty[n], n, session) if n in empty else name(n) for n in columns)
         predicate = as_written(options.custom_predicate, session.dialect, "custom_predicate")
         relation = (
@@ -44,30 +44,30 @@ def new_rows(delivery: Delivery, query: FileQuery, request: Read, session: DuckD
     rest = attrs.evolve(request, source=attrs.evolve(request.source, options=applied))
 
     def checkpoint() -> str:
-        require_unchanged(delivery.new)
-        if request.limit is not None:  # A sample leaves rows unread.
-            return delivery.ledger.to_text()
-        return delivery.loaded(read, types, query.notations).to_text()
+        is_sample = request.limit is not None  # It leaves rows unread.
+        ledger = scan.ledger if is_sample else scan.loaded(read, types, query.notations)
+        require_unchanged(scan.new)
+        return ledger.to_text()
 
     return attrs.evolve(
         rows_of(session, aliased(select, "source"), rest, anywhere=True),
         checkpoint=checkpoint,
-        warnings=_warn_of_repeats(delivery, query, session),
+        warnings=_warn_of_repeats(scan, query, session),
     )
 
 
 def _null(type_: str | None, column: str, session: DuckDbSession) -> str:
     try:  # The type is stored text, so it is parsed before it becomes SQL.
         value = f"CAST(NULL AS {session.connection.sqltype(type_)})" if type_ else "NULL"
-    except duckdb.Error:
+    except (duckdb.Error, TypeError):  # The latter is for text that is not Unicode.
         raise damaged_ledger() from None
     return f"{value} AS {session.name(column)}"
 
 
 def _warn_of_repeats(
-    delivery: Delivery, query: FileQuery, session: DuckDbSession
+    scan: FileScan, query: FileQuery, session: DuckDbSession
 ) -> tuple[Problem, ...]:
-    if not (repeats := delivery.repeats()):
+    if not (repeats := scan.repeats()):
         return ()
     names = ", ".join(session.text(file.inside) for file in repeats)
     select = f"SELECT DISTINCT {ORIGIN} FROM ({query.sql}) WHERE {ORIGIN} IN ({names})"

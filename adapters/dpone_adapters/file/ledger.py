@@ -3,33 +3,19 @@
 import hashlib
 import json
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, Self, TypedDict
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple, Self
 
 import attrs
 
 from dpone.domain import stored
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
-from dpone_adapters.file.columns import KnownColumns, Notation
+from dpone.domain.loads.file_ledger import FileLedgerDocument, Notation
+from dpone_adapters.file.columns import KnownColumns
 from dpone_adapters.file.files import DataFile
-
-
-class FileGroupDocument(TypedDict):
-    """`files` has, by path, a file's SHA-256 and its `size:mtime:ctime:inode`."""
-
-    columns: list[str]
-    files: dict[str, list[str]]
-
-
-class LedgerDocument(TypedDict):
-    """Stored in the sink with each incremental load of files, in the same step as its rows."""
-
-    schema: Literal["dpone.file-ledger.v1"]
-    groups: list[FileGroupDocument]
-    types: dict[str, str]
-    notations: dict[str, Notation]
 
 
 class Entry(NamedTuple):
@@ -39,9 +25,13 @@ class Entry(NamedTuple):
     stamp: str
     columns: tuple[str, ...] = ()
 
+    @property
+    def size(self) -> str:
+        return self.stamp.partition(":")[0]
+
 
 @attrs.frozen
-class Ledger:
+class FileLedger:
     """`entries` is by path within the folder. `types` has DuckDB's last type for each column."""
 
     entries: Mapping[str, Entry] = attrs.field(factory=dict)
@@ -52,7 +42,7 @@ class Ledger:
         groups: defaultdict[tuple[str, ...], dict[str, list[str]]] = defaultdict(dict)
         for name, entry in sorted(self.entries.items()):
             groups[entry.columns][name] = [entry.sha256, entry.stamp]
-        document = LedgerDocument(
+        document = FileLedgerDocument(
             schema="dpone.file-ledger.v1",
             groups=[{"columns": list(names), "files": files} for names, files in groups.items()],
             types=dict(sorted(self.types.items())),
@@ -63,8 +53,8 @@ class Ledger:
     @classmethod
     def from_text(cls, text: str) -> Self:
         try:
-            document: LedgerDocument = json.loads(text)
-            if not stored.fits(document, LedgerDocument):
+            document: FileLedgerDocument = json.loads(text)
+            if not stored.fits(document, FileLedgerDocument):
                 raise damaged_ledger()
             entries = {}
             for group in document["groups"]:
@@ -75,28 +65,31 @@ class Ledger:
             raise damaged_ledger() from None
         return cls(entries, document["types"], document["notations"])
 
-    def compare(self, files: Sequence[DataFile]) -> "Delivery":
-        """Find the files that are new or changed. Only those with another stamp are opened."""
+    def compare(self, files: Sequence[DataFile]) -> "FileScan":
+        """Find the files that are new or changed. Only one that may be unchanged is opened."""
         stamps = {name: entry.stamp for name, entry in self.entries.items()}
         doubtful = [file for file in files if stamps.get(file.inside) != str(file.stamp)]
         _wait_for_clock_tick(doubtful)
-        entries, new = dict(self.entries), {}
+        entries, new, sha256 = dict(self.entries), [], cache(_sha256)
         for file in doubtful:
-            sha256, old = _sha256(file), entries.get(file.inside)
-            if old and old.sha256 == sha256:
+            old = entries.get(file.inside)
+            if old and old.size == str(file.stamp.size) and old.sha256 == sha256(file):
                 entries[file.inside] = old._replace(stamp=str(file.stamp))
             else:
-                new[file] = sha256
-        return Delivery(attrs.evolve(self, entries=entries), files, new)
+                new.append(file)
+        return FileScan(
+            attrs.evolve(self, entries=entries), files, dict.fromkeys(new).keys(), sha256
+        )
 
 
 @attrs.frozen
-class Delivery:
-    """The `files` that match now. `new` has the SHA-256 of each one that is new or changed."""
+class FileScan:
+    """The `files` that match now. Those that are `new` or changed are hashed only when need be."""
 
-    ledger: Ledger
+    ledger: FileLedger
     files: Sequence[DataFile]
-    new: Mapping[DataFile, str]
+    new: Collection[DataFile]
+    sha256: Callable[[DataFile], str]
 
     def known_columns(self) -> KnownColumns:
         entries = self.ledger.entries
@@ -111,20 +104,25 @@ class Delivery:
 
     def repeats(self) -> dict[DataFile, str]:
         """Each new file that has the bytes of another, with the name of that other."""
-        first = {entry.sha256: name for name, entry in reversed([*self.ledger.entries.items()])}
+        entries = self.ledger.entries
+        sizes = Counter(
+            [*(e.size for e in entries.values()), *(str(f.stamp.size) for f in self.new)]
+        )
+        first = {entry.sha256: name for name, entry in reversed([*entries.items()])}
         return {
             file: other
-            for file, sha256 in self.new.items()
-            if (other := first.setdefault(sha256, file.inside)) != file.inside
+            for file in self.new
+            if sizes[str(file.stamp.size)] > 1
+            and (other := first.setdefault(self.sha256(file), file.inside)) != file.inside
         }
 
     def loaded(
         self, columns: tuple[str, ...], types: Mapping[str, str], notations: Mapping[str, Notation]
-    ) -> Ledger:
+    ) -> FileLedger:
         """The ledger once the new files are loaded."""
         old = self.ledger
-        new = {f.inside: Entry(sha256, str(f.stamp), columns) for f, sha256 in self.new.items()}
-        return Ledger(
+        new = {f.inside: Entry(self.sha256(f), str(f.stamp), columns) for f in self.new}
+        return FileLedger(
             {**old.entries, **new}, {**old.types, **types}, {**old.notations, **notations}
         )
 

@@ -11,7 +11,7 @@ from duckdb.sqltypes import SQLNULL, VARCHAR, DuckDBPyType
 from dpone.domain import wording
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import ORIGIN
+from dpone.domain.loads.columns import ORIGIN, DataType, folded
 from dpone_adapters.duckdb.session import DuckDbSession
 from dpone_adapters.file import FileOptions
 from dpone_adapters.file.columns import (
@@ -22,7 +22,8 @@ from dpone_adapters.file.columns import (
     unite_names,
 )
 from dpone_adapters.file.files import DataFile, listed, path_inside
-from dpone_adapters.file.parquet_types import in_microseconds, unite_types
+from dpone_adapters.file.parquet_durations import duration_units
+from dpone_adapters.file.parquet_types import in_microseconds, keeps_nanoseconds, unite_types
 from dpone_ports.source import Read
 
 _DECIMAL_DIGITS = 38
@@ -61,10 +62,18 @@ def parquet_select(
     options = request.source.options
     assert isinstance(options, FileOptions)
     groups = _group_by_schema(files, session)
-    names = unite_names(((group.files[0], group.columns) for group in groups), request, known)
+    names = unite_names(
+        ((group.files[0], group.columns) for group in groups), request, known, folded
+    )
     require_text_columns(names.values(), options, known)
+    # Finding the units takes another pass over the footers, and only a BIGINT can be a duration.
+    has_bigint = any("BIGINT" in str(c.type) for g in groups for c in g.columns.values())
+    units = duration_units(files, names, options, known, session) if has_bigint else {}
     groups = [_Group(g.files, {names[n]: each for n, each in g.columns.items()}) for g in groups]
-    types = {name: _column_type(name, groups, options) for name in dict.fromkeys(names.values())}
+    types = {
+        name: _column_type(name, groups, options, request.expected.get(name))
+        for name in dict.fromkeys(names.values())
+    }
     selects = []
     for group in groups:
         values = []
@@ -78,7 +87,7 @@ def parquet_select(
         if request.incremental:
             values.append(f"{path_inside(files[0].path, files[0])} AS {ORIGIN}")
         selects.append(f"SELECT {', '.join(values)} FROM {_reader(group.files, session)}")
-    return FileQuery(" UNION ALL ".join(selects))
+    return FileQuery(" UNION ALL ".join(selects), units)
 
 
 def _reader(files: Sequence[DataFile], session: DuckDbSession, int96_as: str = "timestamp") -> str:
@@ -116,7 +125,7 @@ def _group_by_schema(files: Sequence[DataFile], session: DuckDbSession) -> list[
         }
         for key, depth in keys:
             # A folder's name never replaces a value that the file stores.
-            if key.lower() not in map(str.lower, columns):
+            if folded(key) not in map(folded, columns):
                 columns[key] = _Column(_partition_value(some[0], key, depth), VARCHAR)
         groups.append(_Group(some, columns))
     return groups
@@ -127,13 +136,13 @@ def _children(parent: _Field, rest: Iterator[_Field], file: DataFile) -> list[li
     children: dict[str, list[_Field]] = {}
     for _ in range(parent.children or 0):
         child = next(rest)
-        if child.name.lower() in children:  # DuckDB would rename the second.
+        if folded(child.name) in children:  # DuckDB would rename the second.
             raise file.invalid(
                 f"Two columns or fields are named {wording.shown(child.name)}.",
                 fix="Rename one. Names that differ only in case count as the same.",
             )
         below = _children(child, rest, file)
-        children[child.name.lower()] = [child, *(field for each in below for field in each)]
+        children[folded(child.name)] = [child, *(field for each in below for field in each)]
     return list(children.values())
 
 
@@ -149,7 +158,9 @@ def _partition_value(file: DataFile, key: str, depth: int) -> str:
     return f"url_decode(nullif({value}, '__HIVE_DEFAULT_PARTITION__'))"
 
 
-def _column_type(name: str, groups: Sequence[_Group], options: FileOptions) -> DuckDBPyType:
+def _column_type(
+    name: str, groups: Sequence[_Group], options: FileOptions, expected: DataType | None
+) -> DuckDBPyType:
     if is_left_out(name, options) and not options.custom_predicate:
         return SQLNULL
     if name in options.text_columns:
@@ -157,7 +168,8 @@ def _column_type(name: str, groups: Sequence[_Group], options: FileOptions) -> D
     united = SQLNULL
     for group in groups:
         if column := group.columns.get(name):
-            if (wider := unite_types(united, in_microseconds(column.type))) is None:
+            own = column.type if keeps_nanoseconds(expected) else in_microseconds(column.type)
+            if (wider := unite_types(united, own)) is None:
                 raise group.files[0].invalid(
                     f"The files disagree on the type of `{name}`: it is {column.type} here and "
                     f"{united} before, and no type holds both exactly.",

@@ -3,8 +3,10 @@
 import duckdb
 from duckdb.sqltypes import TIMESTAMP, TIMESTAMP_TZ, DuckDBPyType
 
-from dpone.domain.loads.columns import folded, widened
+from dpone.domain.loads.columns import DataType, folded, innermost, widened
 from dpone_adapters.duckdb import types
+
+_ZONED_NS = "TIMESTAMPTZ_NS"
 
 
 def _members(type_: DuckDBPyType) -> dict[str, DuckDBPyType]:
@@ -25,13 +27,21 @@ def _with_members(type_: DuckDBPyType, members: dict[str, DuckDBPyType]) -> Duck
 
 
 def in_microseconds(type_: DuckDBPyType, *, zoneless: bool = False) -> DuckDBPyType:
-    """No sink keeps the nanoseconds of a timestamp with a zone. `zoneless` drops the others too."""
-    if str(type_) == "TIMESTAMPTZ_NS":
+    """Sinks have no common type for a zone with nanoseconds. `zoneless` drops the others too."""
+    if str(type_) == _ZONED_NS:
         return TIMESTAMP_TZ
     if type_.id == "timestamp_ns" and zoneless:
         return TIMESTAMP
     members = {n: in_microseconds(each, zoneless=zoneless) for n, each in _members(type_).items()}
     return _with_members(type_, members)
+
+
+def keeps_nanoseconds(target: DataType | None) -> bool:
+    """Whether a target's column holds zoned timestamps as text, or in DuckDB's type for them."""
+    if target is None:
+        return False
+    inner = innermost(target)
+    return inner.kind in ("text", "json") or _ZONED_NS in (inner.name or "")
 
 
 def unite_types(one: DuckDBPyType, other: DuckDBPyType) -> DuckDBPyType | None:
@@ -40,6 +50,8 @@ def unite_types(one: DuckDBPyType, other: DuckDBPyType) -> DuckDBPyType | None:
         return one
     if one.id == "null":
         return other
+    if {str(one), str(other)} == {_ZONED_NS, str(TIMESTAMP_TZ)}:
+        return one if str(one) == _ZONED_NS else other
     if one.id == other.id and (members := _members(one)):
         spellings = {folded(name): name for name in members}
         for written, member in _members(other).items():

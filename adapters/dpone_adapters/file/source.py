@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -10,14 +11,14 @@ from sqlglot import exp
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
 from dpone_adapters.duckdb.session import DuckDbSession, in_memory, translated
-from dpone_adapters.duckdb.source import rows_of
+from dpone_adapters.duckdb.source import closing_batches, rows_of
 from dpone_adapters.file import FileConnection, FileOptions
 from dpone_adapters.file.columns import KnownColumns
 from dpone_adapters.file.csv_rows import csv_select
 from dpone_adapters.file.files import DataFile, matching, unchanging
 from dpone_adapters.file.incremental import NO_FILES, new_rows
 from dpone_adapters.file.jsonl_rows import jsonl_select
-from dpone_adapters.file.ledger import Ledger
+from dpone_adapters.file.ledger import FileLedger
 from dpone_adapters.file.parquet_rows import parquet_select
 from dpone_adapters.posix.scratch import scratch_folder
 from dpone_adapters.sql.reads import aliased
@@ -44,21 +45,22 @@ class FileSource:
         assert isinstance(options, FileOptions)
         files = matching(self.endpoint, table)
         format_ = options.format or _format(files)
-        delivery, known = None, KnownColumns()
+        scan, known = None, KnownColumns()
         if request.incremental:
             text = request.checkpoint
-            delivery = (Ledger() if text is None else Ledger.from_text(text)).compare(files)
-            files, known = list(delivery.new), delivery.known_columns()
+            scan = (FileLedger() if text is None else FileLedger.from_text(text)).compare(files)
+            files, known = list(scan.new), scan.known_columns()
         # A row that is filtered out would go untested.
         whole = request.since is None and request.limit is None and not options.custom_predicate
         # Where rows must be sent to the sink, to begin again would cost more than a scan.
         cheap = request.may_restart and request.sink_engine == DuckDbSession.dialect
         guessing = cheap and whole and format_ != "parquet" and tuple(files) not in self._misjudged
         self._misjudged.discard(tuple(files))
+        workbench = partial(self.workbench, LoadCode.SOURCE_FAILED)
         with (
             unchanging(files),
             scratch_folder() as scratch,
-            self.workbench(LoadCode.SOURCE_FAILED) as session,
+            self.endpoint.pool.borrow(self.workbench, workbench) as session,
         ):
             with translated(session.failure):
                 match format_:
@@ -71,11 +73,13 @@ class FileSource:
                     case _:
                         query = parquet_select(files, request, known, session)
             try:
-                if delivery:
-                    yield new_rows(delivery, query, request, session)
+                if scan:
+                    rows = new_rows(scan, query, request, session)
                 else:
                     origin = aliased(exp.Var(this=query.sql), "source")
-                    yield rows_of(session, origin, request, anywhere=True)
+                    rows = rows_of(session, origin, request, anywhere=True)
+                with closing_batches(rows):
+                    yield rows
             except DponeError:
                 # Whatever failed, the right types may cure it or name its line.
                 if guessing and files:

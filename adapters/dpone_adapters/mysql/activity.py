@@ -24,17 +24,18 @@ WHERE trx_is_read_only = 0 OR trx_mysql_thread_id = connection_id()
 """
 
 
-def open_transactions(session: MySqlSession) -> Activity | None:
-    """None without the right PROCESS, and on a replica, whose writers are on another server.
+def primary_clock(session: MySqlSession) -> datetime | None:
+    """The server's time. None on a replica, whose writers are on another server."""
+    ((now, read_only),) = session.rows("SELECT utc_timestamp(6), @@read_only NOT IN ('0', 'OFF')")
+    return None if read_only == "1" else _instant(now)
+
+
+def open_transactions(session: MySqlSession, began: datetime) -> Activity | None:
+    """None without the right PROCESS. `began` is the server's time just before the call.
 
     It begins the session's transaction anew, so that the snapshot of a read comes after it.
     """
-    ((now, own_thread, read_only),) = session.rows(
-        "SELECT utc_timestamp(6), connection_id(), @@read_only NOT IN ('0', 'OFF')"
-    )
-    if read_only == "1":
-        return None
-    began = _instant(now)
+    own_thread = session.value("SELECT connection_id()")
 
     def look() -> Activity | None:
         return _activity(session, own_thread, began)

@@ -27,7 +27,10 @@ from dpone_adapters.tls import authorities
 from dpone_ports.endpoint import Endpoint
 
 _ERRORS: dict[Code, tuple[int, ...]] = {
-    ConnectionCode.UNAVAILABLE: (1040, 1053, 1213, 1317, 1927, 2002, 2003, 2005, 2006, 2013, 2055),
+    ConnectionCode.UNAVAILABLE: (
+        *(1040, 1053, 1213, 1317, 1927, 2002, 2003, 2005, 2006, 2013, 2055),
+        *(1203, 1226),  # The account has reached a limit, such as that on its connections.
+    ),
     ConnectionCode.DENIED: (
         *(1044, 1045, 1049, 1130, 1142, 1143, 1227, 1698, 2026, 2059, 2061, 3159),
         *(1820, 1862, 3118, 3955, 4151),  # The password has expired, or the account is locked.
@@ -103,6 +106,12 @@ class MySqlSession(Session):
         # A cursor's own description says neither what is unsigned nor what is binary.
         return list(self.connection._result.fields)
 
+    def restart(self, isolation: str) -> None:
+        """End the transaction, and begin one at that level, which later ones keep."""
+        self.execute("ROLLBACK")  # One that START TRANSACTION ends would pass its own level on.
+        self.execute(f"SET SESSION TRANSACTION ISOLATION LEVEL {isolation}")
+        self.execute("START TRANSACTION READ ONLY")
+
     def literal(self, value: Value) -> exp.Expr:
         return super().literal(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
 
@@ -155,7 +164,8 @@ def connected(endpoint: Endpoint[ServerConnection]) -> Iterator[MySqlSession]:
                 f"lock_wait_timeout = {settings.lock_timeout_seconds}, "
                 f"sql_select_limit = {2**64 - 1}, group_concat_max_len = {2**30}"
             )
-            session.execute("START TRANSACTION READ ONLY")
+            # The server's default level may show uncommitted rows, or lock the rows that are read.
+            session.restart("REPEATABLE READ")
             yield session
         finally:
             with suppress(DponeError, OSError):

@@ -13,9 +13,11 @@ import pyarrow.compute as pc
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.columns import DataType
+from dpone.domain.loads.cursors import Activity
 from dpone_adapters.mysql import types
-from dpone_adapters.mysql.activity import open_transactions
+from dpone_adapters.mysql.activity import open_transactions, primary_clock
 from dpone_adapters.mysql.session import MySqlSession, connected
+from dpone_adapters.mysql.uncommitted import CURSOR_KINDS, UncommittedRows
 from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql import reads
 from dpone_adapters.streams import read_ahead
@@ -35,7 +37,8 @@ class MySqlSource:
     def read(self, request: Read) -> Iterator[Rows]:
         source = request.source
         with connected(self.endpoint) as session:
-            activity = open_transactions(session) if source.options.incremental_column else None
+            now = primary_clock(session) if source.options.incremental_column else None
+            activity = open_transactions(session, now) if now else None
             origin = reads.relation(source, session)
             table = None if source.query else source.table
             declared = _declared(session, table) if table else _Declared()
@@ -45,6 +48,9 @@ class MySqlSource:
             names = reads.wanted(request, declared.in_order(described))
             select = reads.narrowed(origin, names, request, session)
             session.description(select)
+            if now and not activity and request.limit is None:  # A sample keeps no cursor.
+                awaited = self._awaited_rows(session, request, described, key or request.key)
+                activity = Activity(now, undated=awaited)
             schema = pa.schema(
                 arrow.field(name, declared.decimals.get(name) or types.leaving(described[name]))
                 for name in names
@@ -63,6 +69,27 @@ class MySqlSource:
                     activity=activity,
                     ordered=table is None,
                 )
+
+    def _awaited_rows(
+        self,
+        session: MySqlSession,
+        request: Read,
+        described: dict[str, types.Field],
+        key: tuple[str, ...],
+    ) -> frozenset[str]:
+        source = request.source
+        cursor = described.get(source.options.incremental_column or "")
+        if cursor is None or types.leaving(cursor).kind not in CURSOR_KINDS:
+            return frozenset()  # The load refuses such a cursor.
+        if source.table and not source.query and _lacks_transactions(session, source.table):
+            return frozenset()
+        others = [name for name in key if name in described and name != cursor.name]
+        origin = reads.relation(source, session)
+        select = reads.narrowed(origin, [cursor.name, *others], request, session)
+        with connected(self.endpoint) as observer:
+            return UncommittedRows(session, select, cursor, others, source.options).awaited(
+                observer
+            )
 
     def _cancel(self, identity: int) -> None:
         with suppress(DponeError), connected(self.endpoint) as other:
@@ -110,6 +137,12 @@ def _unique_key(session: MySqlSession, table: Table, wanted: tuple[str, ...]) ->
         indexes.setdefault(index, []).append(None if nullable else column)
     keys = [tuple(filter(None, parts)) for parts in indexes.values() if all(parts)]
     return min(keys, key=lambda key: not set(key) <= set(wanted), default=())
+
+
+def _lacks_transactions(session: MySqlSession, table: Table) -> bool:
+    """Such a table has no uncommitted rows, and a scan of it would lock its writers out."""
+    sql = f"SELECT lower(engine) FROM information_schema.tables WHERE {_about(session, table)}"
+    return session.value(sql) in ("myisam", "mrg_myisam", "aria", "memory")
 
 
 def _about(session: MySqlSession, table: Table) -> str:

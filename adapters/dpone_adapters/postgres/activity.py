@@ -1,14 +1,13 @@
 """Finds the open transactions that may still commit rows below a cursor, with any role's rights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dpone.domain.loads.cursors import Activity
 from dpone_adapters.postgres.connecting import READER
+from dpone_adapters.postgres.session import FIRST_USER_OID
 from dpone_adapters.sql.activity import without_brief_transactions
-from dpone_adapters.sql.session import Session
 
-_FIRST_USER_OID = 16_384
 _PAUSES = (0.01, 0.04, 0.1, 0.15)
 
 # Describing the source has locked the tables behind it, so our own locks say which they are. Those
@@ -22,7 +21,7 @@ _PAUSES = (0.01, 0.04, 0.1, 0.15)
 SQL = f"""
 WITH locks AS MATERIALIZED (SELECT * FROM pg_locks),
 ours AS (SELECT database, relation FROM locks
-  WHERE pid = pg_backend_pid() AND relation >= {_FIRST_USER_OID}),
+  WHERE pid = pg_backend_pid() AND relation >= {FIRST_USER_OID}),
 others AS (SELECT pid, xact_start, coalesce(state, 'disabled') = 'disabled' AS hidden
   FROM pg_stat_activity
   WHERE datname = current_database() AND NOT pg_is_in_recovery() AND pid <> pg_backend_pid()
@@ -47,19 +46,14 @@ SELECT NOT EXISTS (SELECT FROM ours JOIN pg_class ON oid = relation WHERE relkin
 """
 
 
-def open_transactions(session: Session, row: Sequence[Any]) -> Activity | None:
+def open_transactions(row: Sequence[Any], ask: Callable[[], Sequence[Any]]) -> Activity | None:
     """What the one `row` of `SQL` says, or None if the source's writers cannot be seen.
 
-    `SQL` must run in the transaction that has locked the source's tables, and that must still be
-    open. More statements are sent only while a transaction with a hidden start is open.
+    `SQL` must run in a transaction that has locked the source's tables. `ask` runs it so again,
+    which is needed only while a transaction with a hidden start is open.
     """
-
-    def look() -> Activity | None:
-        session.execute("SELECT pg_stat_clear_snapshot()")  # It would last until we commit.
-        return _activity(session.rows(SQL)[0])
-
     first = _activity(row)
-    return first and without_brief_transactions(first, look, _PAUSES)
+    return first and without_brief_transactions(first, lambda: _activity(ask()), _PAUSES)
 
 
 def _activity(row: Sequence[Any]) -> Activity | None:

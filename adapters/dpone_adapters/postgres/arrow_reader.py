@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 
 import adbc_driver_manager as adbc
 import adbc_driver_postgresql
@@ -13,11 +14,14 @@ from dpone.domain.errors import Code, DponeError
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column, innermost
 from dpone_adapters.postgres import types
+from dpone_adapters.postgres.connecting import beginning, conninfo
 from dpone_adapters.postgres.faults import explained
+from dpone_adapters.servers import ServerConnection
 from dpone_adapters.sql import reads
 from dpone_adapters.sql.faults import fault
 from dpone_adapters.streams import read_ahead
 from dpone_ports.batches import inexact
+from dpone_ports.endpoint import Endpoint
 
 _BATCH_BYTES = 8 * 2**20
 _BATCHES_AHEAD = 4  # The read goes on while a sink writes several at once.
@@ -34,7 +38,10 @@ _CAUSES: dict[str, Code] = {
 
 
 def batches(
-    conninfo: str, begin: Sequence[str], select: exp.Select, columns: Sequence[Column]
+    endpoint: Endpoint[ServerConnection],
+    version: int,
+    select: exp.Select,
+    columns: Sequence[Column],
 ) -> Iterator[pa.RecordBatch]:
     """Each of `columns` has the `type` in which it leaves, and the `native` one that it has."""
     values: dict[str, exp.Expr] = {column.name: _value(column) for column in columns}
@@ -49,12 +56,12 @@ def batches(
         values[name] = exp.case().when(exp.not_(plain), exp.null()).else_(values[name])
     try:
         with ExitStack() as stack:
-            database = stack.enter_context(adbc_driver_postgresql.connect(conninfo))
-            connection = stack.enter_context(adbc.AdbcConnection(database))
+            connect = partial(_connected, endpoint)
+            connection = stack.enter_context(endpoint.pool.borrow(("adbc", endpoint.name), connect))
+            stack.enter_context(
+                _in_transaction(connection, beginning(endpoint, version, read_only=True))
+            )
             statement = stack.enter_context(adbc.AdbcStatement(connection))
-            for sql in begin:
-                statement.set_sql_query(sql)
-                statement.execute_update()
             statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(_BATCH_BYTES)})
             statement.set_sql_query(reads.converted(select, values).sql("postgres"))
 
@@ -70,6 +77,30 @@ def batches(
                 yield batch
     except (adbc.Error, OSError, pa.ArrowException) as error:
         raise explained(str(error)) or _problem(str(error)) from None
+
+
+@contextmanager
+def _connected(endpoint: Endpoint[ServerConnection]) -> Iterator[adbc.AdbcConnection]:
+    with (
+        adbc_driver_postgresql.connect(conninfo(endpoint, read_only=True)) as database,
+        adbc.AdbcConnection(database) as connection,
+    ):
+        yield connection
+
+
+@contextmanager
+def _in_transaction(connection: adbc.AdbcConnection, begin: Sequence[str]) -> Iterator[None]:
+    """If the block fails, the pool closes the connection, which ends the transaction too."""
+
+    def execute(sql: str) -> None:
+        with adbc.AdbcStatement(connection) as statement:
+            statement.set_sql_query(sql)
+            statement.execute_update()
+
+    for sql in begin:
+        execute(sql)
+    yield
+    execute("ROLLBACK")
 
 
 def _read(statement: adbc.AdbcStatement) -> Iterator[pa.RecordBatch]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from sqlglot import exp
@@ -13,11 +13,12 @@ from dpone.domain.loads.codes import ConnectionCode, LoadCode
 from dpone.domain.loads.columns import Column
 from dpone.domain.quality.patterns import fixed_runs
 from dpone_adapters.audit.auditor import SqlAuditor
-from dpone_adapters.audit.flavour import Flavour, as_text, call, timed_out
+from dpone_adapters.audit.flavour import Flavour, timed_out
 from dpone_adapters.postgres import types
 from dpone_adapters.postgres.connecting import connected
 from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.servers import ServerConnection
+from dpone_adapters.sql.expressions import as_text, call
 from dpone_adapters.sql.session import bytewise
 from dpone_ports.endpoint import Endpoint
 
@@ -54,21 +55,18 @@ class PostgresFlavour(Flavour[PostgresSession]):
         return [Column(name, types.stored(native), native) for name, native in listed]
 
     def run(self, select: exp.Query, seconds: int) -> list[tuple[Any, ...]]:
-        session = self.session
         # DISTINCT in a count sorts, which goes faster in runs that fit the processor's cache.
         sorts = any(isinstance(each.this, exp.Distinct) for each in select.find_all(exp.Count))
-        session.execute(
-            # Compiled, checks run no faster, and each worker would first spend long compiling.
-            f"BEGIN READ ONLY; SET LOCAL statement_timeout = '{seconds}s'; SET LOCAL jit = off; "
-            f"SET LOCAL work_mem = '{16 if sorts else 128}MB'"
+        # Compiled, checks run no faster, and each worker would first spend long compiling.
+        settings = (
+            f"SELECT set_config('statement_timeout', '{seconds}s', true), "
+            f"set_config('jit', 'off', true), "
+            f"set_config('work_mem', '{16 if sorts else 128}MB', true)"
         )
         try:
-            return session.rows(select)
+            return self.session.read_only(select, settings)
         except DponeError as error:
             raise (timed_out(seconds) if error.code is ConnectionCode.TIMEOUT else error) from None
-        finally:
-            with suppress(DponeError):
-                session.execute("ROLLBACK")
 
     def matches(self, text: exp.Expr, regex: str) -> exp.Expr:
         # Any other encoding would have `textsend` convert a value, which can fail.

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 import psycopg
 from psycopg.conninfo import make_conninfo
@@ -31,6 +32,10 @@ _SETTINGS = {
     "idle_in_transaction_session_timeout": "0",
     "jit": "off",
 }
+_IDENTITY = (
+    "concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), current_setting('port'), "
+    "current_database(), current_user)"
+)
 # With the version that brought each: an older server would refuse it.
 _LATER_LIMITS = {"idle_session_timeout": 14, "transaction_timeout": 17}
 
@@ -47,18 +52,19 @@ def _settings(
     }
 
 
-def _applying(settings: Mapping[str, str], *, local: bool) -> str:
-    calls = (exp.func("set_config", *map(exp.convert, (*each, local))) for each in settings.items())
-    return exp.select(*calls).sql("postgres")
+def _applying(settings: Mapping[str, str], local: exp.Expr) -> exp.Select:
+    calls = (exp.func("set_config", *map(exp.convert, each), local) for each in settings.items())
+    return exp.select(*calls)
 
 
 def beginning(
     endpoint: Endpoint[ServerConnection], version: int, *, read_only: bool, **more: str
 ) -> tuple[str, str]:
     """The statements that begin a transaction with our settings, on a server of that number."""
+    settings = _settings(endpoint, version, read_only=read_only) | more
     return (
         f"BEGIN ISOLATION LEVEL READ COMMITTED{' READ ONLY' if read_only else ''}",
-        _applying(_settings(endpoint, version, read_only=read_only) | more, local=True),
+        _applying(settings, exp.true()).sql("postgres"),
     )
 
 
@@ -85,7 +91,18 @@ def conninfo(endpoint: Endpoint[ServerConnection], *, read_only: bool) -> str:
 def connected(
     endpoint: Endpoint[ServerConnection], failure: LoadCode, *, read_only: bool, **more: str
 ) -> Iterator[PostgresSession]:
-    """`more` are further settings of the server."""
+    """A session from the endpoint's pool. `more` are further settings of the server."""
+    key = "postgres", endpoint.name, read_only, *more.items()
+    connect = partial(_opened, endpoint, failure, read_only, more)
+    with endpoint.pool.borrow(key, connect) as session:
+        session.failure = failure
+        yield session
+
+
+@contextmanager
+def _opened(
+    endpoint: Endpoint[ServerConnection], failure: LoadCode, read_only: bool, more: dict[str, str]
+) -> Iterator[PostgresSession]:
     try:
         connection = psycopg.connect(
             conninfo(endpoint, read_only=read_only), autocommit=True, prepare_threshold=None
@@ -94,14 +111,17 @@ def connected(
         raise in_connecting(str(error)) from None
     session, version = PostgresSession(connection, failure), connection.info.server_version
     try:
-        # A pooler greets its client with a process id of its own making.
-        if session.value("SELECT pg_backend_pid()") == connection.info.backend_pid:
-            settings = _settings(endpoint, version, read_only=read_only) | more
-            session.execute(_applying(settings, local=False))
-        else:
+        # A pooler greets its client with a process id of its own making. No setting may outlast us.
+        pooled = exp.Var(this=f"pg_backend_pid() <> {connection.info.backend_pid}")
+        applying = _applying(_settings(endpoint, version, read_only=read_only) | more, pooled)
+        ((*_, is_pooled, identity),) = session.rows(
+            applying.select(pooled, exp.Var(this=_IDENTITY))
+        )
+        if is_pooled:
             begin = "; ".join(beginning(endpoint, version, read_only=read_only, **more))
             session.execute(begin)
             session = PooledSession(connection, failure, begin)
+        session.identity = identity, endpoint.settings.statement_timeout_seconds
         yield session
     finally:
         session.close()

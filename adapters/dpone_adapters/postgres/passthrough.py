@@ -1,5 +1,6 @@
 """Passes a COPY stream through from one server to another."""
 
+import re
 import select as polling
 from collections.abc import Iterator
 from itertools import repeat, takewhile
@@ -19,17 +20,24 @@ _CHUNK = 2**18
 class Passthrough:
     """A SELECT whose rows another PostgreSQL can take undecoded.
 
-    Only built-in types have a binary form that is the same on every server.
+    Only built-in types have a binary form that is the same on every server. The SELECT
+    `may_write` if it holds a user's SQL or reads a view, either of which can call any function.
     """
 
     session: PostgresSession
     sql: str
     columns: tuple[Column, ...]
     binary: bool
+    may_write: bool
 
     @property
     def format(self) -> str:
         return "binary" if self.binary else "text"
+
+    def can_run_in(self, session: PostgresSession) -> bool:
+        """That session may write, and a change to a sequence could not be rolled back."""
+        changes_sequence = re.search(r"(?i)\b(next|set)val\b", self.sql)
+        return session.identity == self.session.identity and not changes_sequence
 
     def chunks(self) -> Iterator[tuple[bytes, int]]:
         """The stream, with about how many rows each piece holds."""

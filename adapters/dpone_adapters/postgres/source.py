@@ -1,7 +1,9 @@
 """Reads a table or a query of PostgreSQL."""
 
-from collections.abc import Generator, Iterator
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 
 import attrs
 import pyarrow as pa
@@ -9,9 +11,10 @@ from sqlglot import exp
 
 from dpone.domain.authoring.process import Table
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import Column
+from dpone.domain.loads.columns import Column, innermost
+from dpone.domain.loads.cursors import Activity
 from dpone_adapters.postgres import activity, types
-from dpone_adapters.postgres.connecting import beginning, connected, conninfo
+from dpone_adapters.postgres.connecting import connected
 from dpone_adapters.postgres.passthrough import Passthrough
 from dpone_adapters.postgres.session import PostgresSession
 from dpone_adapters.servers import ServerConnection
@@ -19,6 +22,27 @@ from dpone_adapters.sql import reads
 from dpone_ports import arrow
 from dpone_ports.endpoint import Endpoint
 from dpone_ports.source import Read, Rows
+
+# A table that others inherit from shows their rows, which its keys do not cover.
+_TABLE = """
+SELECT attname, atttypid, atttypmod, format_type(atttypid, atttypmod), relkind IN ('r', 'p'),
+  ARRAY(SELECT CASE WHEN indisprimary THEN 'primary' ELSE indexrelid::text END FROM pg_index
+    WHERE indrelid = attrelid AND indisunique AND indisvalid AND indpred IS NULL
+    AND indexprs IS NULL AND attnum = ANY((indkey::int2[])[:indnkeyatts - 1])
+    AND (relkind = 'p' OR NOT relhassubclass))
+FROM pg_attribute JOIN pg_class ON oid = attrelid
+WHERE attrelid = {table} AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+"""
+
+
+@attrs.frozen
+class _Declared:
+    """What the catalog says of a table. A role may have the right to only some of its `names`."""
+
+    names: Sequence[str] = ()
+    keys: Sequence[tuple[str, ...]] = ()
+    primary: tuple[str, ...] = ()
+    is_table: bool = False
 
 
 @attrs.frozen
@@ -29,32 +53,35 @@ class PostgresSource:
     def read(self, request: Read) -> Iterator[Rows]:
         source = request.source
         with connected(self.endpoint, LoadCode.SOURCE_FAILED, read_only=True) as session:
-            session.execute("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY")
             origin = reads.relation(source, session)
             table = None if source.query else source.table
-            names = reads.wanted(request, _names(session, origin, table))
+            declared = _declared(session, table) if table else _Declared()
+            names = reads.wanted(request, declared.names or _names(session, origin))
             select = reads.narrowed(origin, names, request, session)
-            columns, built_in, money_scale = _described(session, select)
+            columns, others = _described(session, select, bool(source.options.incremental_column))
+            money = any(innermost(column.type) == types.MONEY for column in columns)
+            money_scale = session.value(f"SELECT {types.MONEY_SCALE}") if money else 2
             leaving = tuple(
                 attrs.evolve(c, type=types.leaving(c.type, request.stated(c.name), money_scale))
                 for c in columns
             )
-            key = _primary_key(session, table) if table else ()
-            others = None
-            if source.options.incremental_column:
-                others = activity.open_transactions(session, session.rows(activity.SQL)[0])
-            # Its locks would make a change of the table wait for us, and our reader for that.
-            session.execute("COMMIT")
+            shortcut = Passthrough(
+                session,
+                session.sql(select),
+                columns,
+                binary=all(innermost(column.type).kind != "other" for column in columns),
+                may_write=bool(source.options.custom_predicate) or not declared.is_table,
+            )
             version = session.connection.info.server_version
             with closing(self._batches(select, leaving, version)) as batches:
                 yield Rows(
                     pa.schema(map(_field, leaving)),
                     batches,
                     narrowed=True,
-                    key=key,
+                    key=request.best_key(declared.keys, declared.primary),
                     ordered=table is None,
                     activity=others,
-                    shortcut=Passthrough(session, session.sql(select), columns, built_in),
+                    shortcut=shortcut,
                 )
 
     def _batches(
@@ -62,8 +89,7 @@ class PostgresSource:
     ) -> Generator[pa.RecordBatch, None, None]:
         from dpone_adapters.postgres.arrow_reader import batches  # A passthrough needs none of it.
 
-        begin = beginning(self.endpoint, version, read_only=True)
-        yield from batches(conninfo(self.endpoint, read_only=True), begin, select, columns)
+        yield from batches(self.endpoint, version, select, columns)
 
 
 def _field(column: Column) -> pa.Field:
@@ -72,38 +98,34 @@ def _field(column: Column) -> pa.Field:
     return arrow.field(column.name, column.type)
 
 
-def _names(session: PostgresSession, origin: exp.Expr, table: Table | None) -> list[str]:
-    if table:  # A role may have the right to only some of its columns.
-        listed = session.rows(
-            f"SELECT attname FROM pg_attribute WHERE attrelid = {session.oid(table)} "
-            "AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
-        )
-        if listed:
-            return [name for (name,) in listed]
+def _declared(session: PostgresSession, table: Table) -> _Declared:
+    listed = session.rows(_TABLE.format(table=session.oid(table)))
+    keys = defaultdict[str, tuple[str, ...]](tuple)
+    for name, type_id, modifier, native, _, indexes in listed:
+        session.known_types[type_id, modifier] = native
+        for index in indexes:
+            keys[index] += (name,)
+    names, is_table = [row[0] for row in listed], any(row[4] for row in listed)
+    return _Declared(names, list(keys.values()), keys.get("primary", ()), is_table)
+
+
+def _names(session: PostgresSession, origin: exp.Expr) -> list[str]:
     return [each.name for each in session.run(reads.everything(origin).limit(0)).description or ()]
 
 
 def _described(
-    session: PostgresSession, select: exp.Select
-) -> tuple[tuple[Column, ...], bool, int]:
-    result = session.run(select.limit(0)).pgresult
+    session: PostgresSession, select: exp.Select, with_activity: bool
+) -> tuple[tuple[Column, ...], Activity | None]:
+    """To describe the rows locks their tables, and so shows whose transactions matter."""
+    nothing, others = session.sql(select.limit(0)), None
+    if with_activity:
+        ask = partial(session.run_together, nothing, activity.SQL)
+        cursor = ask()
+        row = cursor.set_result(-1).fetchall()[0]
+        others = activity.open_transactions(row, lambda: ask().set_result(-1).fetchall()[0])
+        result = cursor.set_result(-2).pgresult
+    else:
+        result = session.run(nothing).pgresult
     assert result
-    fields = [(result.ftype(index), result.fmod(index)) for index in range(result.nfields)]
-    spelt = ", ".join(f"format_type{field}" for field in fields)
-    ((money_scale, *natives),) = session.rows(f"SELECT {types.MONEY_SCALE}, {spelt}")
-    columns = tuple(
-        Column(name, types.stored(native), native)
-        for name, native in zip(select.named_selects, natives, strict=True)
-    )
-    return columns, all((c.type.item or c.type).kind != "other" for c in columns), money_scale
-
-
-def _primary_key(session: PostgresSession, table: Table) -> tuple[str, ...]:
-    # A table that others inherit from shows their rows, which its key does not cover.
-    listed = session.rows(
-        "SELECT attname FROM pg_constraint JOIN pg_class ON pg_class.oid = conrelid "
-        "JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey) "
-        f"WHERE conrelid = {session.oid(table)} AND contype = 'p' "
-        "AND (relkind = 'p' OR NOT relhassubclass) ORDER BY attnum"
-    )
-    return tuple(name for (name,) in listed)
+    natives = zip(select.named_selects, session.type_names(result), strict=True)
+    return tuple(Column(name, types.stored(native), native) for name, native in natives), others

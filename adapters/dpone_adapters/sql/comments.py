@@ -1,14 +1,11 @@
-"""A bookmark kept as the last line of a table's comment, so that it goes where the table goes."""
+"""Version 0.1 kept a target's checkpoint as the last line of its comment."""
 
 _MARK = "dpone:"
 
 
-def bookmark_in(comment: str | None) -> str | None:
-    last = (comment or "").rpartition("\n")[2]
-    return last.removeprefix(_MARK) if last.startswith(_MARK + "{") else None
-
-
-def with_bookmark(comment: str | None, bookmark: str | None) -> str:
-    """What people wrote in the comment stays."""
-    written = comment.rpartition("\n")[0] if comment and bookmark_in(comment) else comment
-    return "\n".join(filter(None, (written, bookmark and _MARK + bookmark)))
+def split_checkpoint(comment: str | None) -> tuple[str, str | None]:
+    """What people wrote in the comment, and the checkpoint if there is one."""
+    written, _, last = (comment or "").rpartition("\n")
+    if last.startswith(_MARK + "{"):
+        return written, last.removeprefix(_MARK)
+    return comment or "", None

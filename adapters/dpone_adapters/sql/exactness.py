@@ -4,7 +4,6 @@ A column of a type such as `name` or `HUGEINT` is given text, which its engine c
 word about what is lost. So the text is staged as it is, tested, and only then converted.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 from dpone.domain.errors import DponeError
@@ -21,16 +20,19 @@ WORDS = r"-?[\pL\pN]+(?:\.\pN+)?"
 FINAL_ZEROS = r"(\.\d*[1-9])0+\b|\.0+\b"
 
 
-class Exactness(ABC):
-    """An engine states which of its types can lose something, and how to find such a value."""
+class Exactness:
+    """An engine states which of its types can lose something, and how to find such a value.
 
-    @abstractmethod
+    This class itself is for an engine whose types refuse what they cannot hold.
+    """
+
     def may_lose(self, staged: Column, target: Column) -> bool:
         """Whether converting could change a value. It asks the engine nothing."""
+        return False
 
-    @abstractmethod
     def count_lost(self, session: Session, table: str, staged: Column, target: Column) -> int:
         """How many values would change. One that cannot be converted at all may fail it."""
+        return 0
 
     def is_converted(self, arriving: DataType, target: Column) -> bool:
         """Whether such values take the type of `target`, which is neither widened nor refused."""

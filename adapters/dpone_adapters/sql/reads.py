@@ -9,7 +9,7 @@ from sqlglot.tokenizer_core import TokenType
 from dpone.domain.authoring.process import Source
 from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import chosen, require_columns
-from dpone.domain.loads.cursors import Value
+from dpone.domain.loads.cursors import Value, Window
 from dpone_adapters.sql.session import Session
 from dpone_ports.source import Read
 
@@ -57,16 +57,26 @@ def everything(origin: exp.Expr) -> exp.Select:
     return exp.select("*").from_(origin)
 
 
+def within(window: Window, session: Session, table: str | None = None) -> exp.Expr:
+    """Ties with the start are inside. So is every row without a value, unless there is an end."""
+    value, conditions = column(window.column, table), list[exp.Expr]()
+    if window.start is not None:
+        recent = value >= session.literal(window.start)
+        conditions.append(recent if window.end is not None else recent.or_(value.is_(exp.null())))
+    if window.end is not None:
+        conditions.append(value < session.literal(window.end))
+    return exp.and_(*conditions) if conditions else exp.true()
+
+
 def window(cursor: str, since: Value, session: Session, table: str | None = None) -> exp.Expr:
-    """Ties are read again, and so is every row that has no cursor."""
-    value = column(cursor, table)
-    return exp.or_(value >= session.literal(since), value.is_(exp.null()))
+    """For a window with no end."""
+    return within(Window(cursor, since), session, table)
 
 
 def wanted(request: Read, present: Sequence[str]) -> list[str]:
     options = request.source.options
     names = chosen(present, options.columns, options.exclude_columns)
-    if request.since is not None:
+    if request.since is not None or request.until is not None:
         require_columns([options.incremental_column or ""], names, "incremental_column")
     return names
 
@@ -77,8 +87,9 @@ def narrowed(origin: exp.Expr, names: Sequence[str], request: Read, session: Ses
     if options.custom_predicate:
         written = as_written(options.custom_predicate, session.dialect, "custom_predicate")
         select = select.where(exp.Paren(this=written))
-    if request.since is not None and options.incremental_column:
-        select = select.where(window(options.incremental_column, request.since, session))
+    if options.incremental_column and (request.since, request.until) != (None, None):
+        bounds = Window(options.incremental_column, request.since, request.until)
+        select = select.where(within(bounds, session))
     return select if request.limit is None else select.limit(request.limit)
 
 

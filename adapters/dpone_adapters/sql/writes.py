@@ -1,23 +1,25 @@
-"""The statements that settle staged rows and publish them, for every engine."""
+"""The statements that de-duplicate staged rows and publish them, for every engine."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
-from dpone.domain.loads.columns import Column
+from dpone.domain.loads.columns import ORIGIN, Column
+from dpone.domain.quality.quarantine import ID
+from dpone_adapters.sql.expressions import over
 from dpone_adapters.sql.reads import aliased, cast, column
 from dpone_adapters.sql.session import Session
 
 _OLD, _RANK, _LOADED, _TWINS = "_dpone_old", "_dpone_rank", "_dpone_loaded", "_dpone_twins"
 
 
+def data_columns(columns: Iterable[Column]) -> list[Column]:
+    """Without those that only say where a staged row came from: its file, or the quarantine."""
+    return [each for each in columns if each.name not in (ORIGIN, ID)]
+
+
 def count(origin: exp.Expr) -> exp.Select:
     return exp.select(exp.Count(this=exp.Star())).from_(origin)
-
-
-def insert(table: exp.Table, columns: Sequence[Column], select: exp.Query) -> exp.Insert:
-    names = [exp.to_identifier(each.name, quoted=True) for each in columns]
-    return exp.Insert(this=exp.Schema(this=table, expressions=names), expression=select)
 
 
 def selected(columns: Iterable[Column], origin: exp.Expr) -> exp.Select:
@@ -28,31 +30,38 @@ def any_null(names: Iterable[str]) -> exp.Expr:
     return exp.or_(*(column(name).is_(exp.null()) for name in names))
 
 
-def shared_keys(session: Session, staging: exp.Table, key: Sequence[Column]) -> exp.Select:
-    groups = exp.select("1").from_(staging).group_by(*_comparable(session, key))
+def shared_keys(session: Session, table: exp.Expr, key: Sequence[Column]) -> exp.Select:
+    groups = exp.select("1").from_(table).group_by(*_comparable(session, key))
     return count(aliased(groups.having(exp.Count(this=exp.Star()) > 1), "shared"))
+
+
+def version_rank(session: Session, key: Sequence[Column], order: Sequence[Column]) -> exp.Expr:
+    """1 for the newest rows of each key."""
+    return over(exp.Rank(), _comparable(session, key), _descending(session, order))
 
 
 def newest(
     session: Session,
-    staging: exp.Expr,
+    rows: exp.Expr,
     columns: Sequence[Column],
     key: Sequence[Column],
-    cursor: str | None,
+    order: Sequence[Column],
 ) -> exp.Select:
-    """Of each key, the rows with the highest cursor; of identical rows, one.
+    """Of each key, the rows that are highest in `order`; of identical rows, one.
 
-    Rows with a NULL key all stay, to be refused or quarantined.
+    Rows with a NULL key all stay, to be refused or quarantined. Without a key, only identical
+    rows count as versions.
     """
-    first = _over(exp.RowNumber(), _comparable(session, columns))
-    select = selected(columns, staging).select(first.as_(_TWINS))
+    same = _comparable(session, data_columns(columns))
+    first = over(exp.RowNumber(), same, _descending(session, order))
+    select = selected(columns, rows).select(first.as_(_TWINS))
     keep: exp.Expr = column(_TWINS).eq(1)
-    if cursor:
-        latest = exp.Ordered(this=column(cursor), desc=True, nulls_first=False)
-        select = select.select(_over(exp.Rank(), _comparable(session, key), latest).as_(_RANK))
+    if key and order:
+        select = select.select(version_rank(session, key, order).as_(_RANK))
         keep = exp.and_(keep, column(_RANK).eq(1))
-    keyless = any_null(each.name for each in key)
-    return selected(columns, aliased(select, "ranked")).where(exp.or_(keep, keyless))
+    if key:
+        keep = exp.or_(keep, any_null(each.name for each in key))
+    return selected(columns, aliased(select, "ranked")).where(keep)
 
 
 def not_loaded(
@@ -65,32 +74,34 @@ def not_loaded(
 ) -> exp.Select:
     """The staged rows beyond those that `loaded` has: of three equal rows and two loaded, one.
 
-    `stored` has the type that each column will have in the target, or None if it is not there yet.
+    `stored` has the type that each column will have in the target, unless it is not there yet.
     """
 
     def side(select: exp.Select, *, old: bool) -> exp.Select:
         for each in columns:
-            native = stored[each.name]
-            value: exp.Expr = session.absent(each) if old and native is None else column(each.name)
-            if native != each.native and not (old and native is None):
-                value = cast(value, native or each.native)
+            native = stored.get(each.name)
+            value: exp.Expr = column(each.name)
+            if native is None:
+                value = cast(session.absent(each), each.native) if old else value
+            elif old or native != each.native:
+                value = cast(value, native)
             select = select.select(value.as_(each.name, quoted=True), copy=False)
         return select.select(exp.convert(int(old)).as_(_OLD))
 
     both = exp.union(
         side(exp.Select().from_(staging), old=False), side(loaded, old=True), distinct=False
     )
-    rows, order = aliased(both, "both"), None
-    if len(identity) < len(columns):
+    rows, order, data = aliased(both, "both"), list[exp.Expr](), data_columns(columns)
+    if len(identity) < len(data):
         # Among rows of one identity, those that match in every column count as the loaded ones.
-        twins = _over(exp.Sum(this=column(_OLD)), _comparable(session, columns)).as_(_TWINS)
+        twins = over(exp.Sum(this=column(_OLD)), _comparable(session, data)).as_(_TWINS)
         rows = aliased(exp.select("*", twins).from_(rows), "paired")
-        order = exp.Ordered(this=column(_TWINS), desc=True)
+        order = [exp.Ordered(this=column(_TWINS), desc=True)]
     same = _comparable(session, identity)
     counted = selected(columns, rows).select(
         column(_OLD),
-        _over(exp.RowNumber(), [*same, column(_OLD)], order).as_(_RANK),
-        _over(exp.Sum(this=column(_OLD)), same).as_(_LOADED),
+        over(exp.RowNumber(), [*same, column(_OLD)], order).as_(_RANK),
+        over(exp.Sum(this=column(_OLD)), same).as_(_LOADED),
     )
     beyond = exp.and_(column(_OLD).eq(0), column(_RANK) > column(_LOADED))
     return selected(columns, aliased(counted, "counted")).where(beyond)
@@ -104,10 +115,8 @@ def differs(session: Session, columns: Sequence[Column]) -> exp.Expr:
     """Whether the rows `old` and `new` differ. One comparison stays shallow for any width."""
 
     def row(table: str) -> exp.Tuple:
-        nuances = (session.nuance(column(each.name, table), each) for each in columns)
-        return exp.Tuple(
-            expressions=[*_comparable(session, columns, table), *filter(None, nuances)]
-        )
+        finer = (session.tie_breaker(column(each.name, table), each) for each in columns)
+        return exp.Tuple(expressions=[*_comparable(session, columns, table), *filter(None, finer)])
 
     return exp.NullSafeNEQ(this=row("old"), expression=row("new"))
 
@@ -164,6 +173,6 @@ def _comparable(
     return [session.comparable(column(each.name, table), each) for each in columns]
 
 
-def _over(function: exp.Expr, groups: list[exp.Expr], order: exp.Ordered | None = None) -> exp.Expr:
-    ordering = exp.Order(expressions=[order]) if order else None
-    return exp.Window(this=function, partition_by=[each.copy() for each in groups], order=ordering)
+def _descending(session: Session, order: Sequence[Column]) -> list[exp.Expr]:
+    values = _comparable(session, order)
+    return [exp.Ordered(this=value, desc=True, nulls_first=False) for value in values]

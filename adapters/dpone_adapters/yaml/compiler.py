@@ -12,7 +12,7 @@ from dpone.domain.authoring.pipeline import Pipeline, QueryFacts, SourceFile, So
 from dpone.domain.authoring.process import Process, Query
 from dpone.domain.authoring.sources import FragmentFile, PipelineFile
 from dpone.domain.codes import PipelineCode
-from dpone.domain.connectors import Connectors, unsupported
+from dpone.domain.connectors import Connectors, check_process
 from dpone.domain.digest import digest
 from dpone.domain.errors import Code, Location, Problem, Problems
 from dpone.domain.recipes.pins import Artifact, CatalogEntry, Pin
@@ -125,8 +125,10 @@ class _Compilation:
         for tree in trees:
             with problems.gathered():
                 written.append(self._structured(tree, Process))
+        doubts = Problems()
         for index, process in enumerate(written):
-            problems += unsupported(process, self.connectors)
+            for problem in check_process(process, self.connectors):
+                (problems if problem.severity == "error" else doubts).append(problem)
             if query := process.value.source.query:
                 with problems.gathered():
                     written[index] = self._with_sql(process, query)
@@ -142,6 +144,7 @@ class _Compilation:
             {process.value.name: process.at() for process in written},
             tuple(self.sources.values()),
             resolution,
+            doubts=tuple(doubts),
         )
 
     def _structured(self, tree: Map, model: type[T]) -> Placed[T]:

@@ -1,13 +1,15 @@
 """What is particular to SQLite."""
 
+import json
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import attrs
 import pyarrow as pa
 import pytest
 
-from dpone_ports.adapter import Plan, process
+from dpone_ports.adapter import DropSeen, Insert, Replace, SeenRows, Upsert, WritePlan, process
 from dpone_ports.conformance.sink import SinkCase
 from dpone_ports.conformance.source import SourceCase
 from dpone_ports.plugin import DponeError
@@ -43,13 +45,13 @@ def test_a_cursor_compares_times_and_not_their_spelling(endpoint, sql):
 
 def test_columns_are_widened_and_indexed(endpoint, sql):
     case = SinkCase.of(SQLITE, endpoint, "t", stored=list, indexed_columns=("at",))
-    plan = Plan("merge", ("id",), newest_wins=True)
+    plan = WritePlan((Upsert(("id",)),), ("id",))
 
     def schema(at, digits):
         return pa.schema([("id", pa.int64()), ("at", at), ("n", pa.decimal128(9, digits))])
 
     first = [(1, date(2026, 1, 5), Decimal("1.5"))]
-    case.load(first, attrs.evolve(plan, action="replace"), schema=schema(pa.date32(), 1))
+    case.load(first, attrs.evolve(plan, writes=(Replace(("id",)),)), schema=schema(pa.date32(), 1))
     second = [(2, datetime.fromisoformat("2026-01-06 10:00"), Decimal("1.25"))]
     case.load(second, plan, 1, schema(pa.timestamp("us"), 2))
     assert sql("SELECT * FROM t") == [
@@ -58,3 +60,27 @@ def test_columns_are_widened_and_indexed(endpoint, sql):
     ]
     indexed = "SELECT c.name FROM pragma_index_list('t') i, pragma_index_info(i.name) c"
     assert {row["name"] for row in sql(indexed)} >= {"id", "at"}
+
+
+def test_rows_that_differ_in_a_last_digit_or_byte_are_told_apart(endpoint, sql):
+    case = SinkCase.of(SQLITE, endpoint, "t", stored=lambda: sql("SELECT * FROM t"))
+    schema, seen = pa.schema([("x", pa.float64()), ("b", pa.binary())]), SeenRows("a", ("x", "b"))
+    first = [(0.3, b"\xff\x00a"), (None, None)]
+    case.load(first, WritePlan((Replace(),), seen=attrs.evolve(seen, is_new=True)), schema=schema)
+    plan = WritePlan((Insert(),), filters=(DropSeen(),), seen=seen)
+    for rows in ([(0.1 + 0.2, b"\xff\x00a")], [(0.3, b"\xff\x00b")]):
+        assert case.load(rows, plan, schema=schema).inserted == 1
+    assert case.load(first, plan, schema=schema).inserted == 0
+
+
+def test_what_the_first_release_stored_still_opens(endpoint, sql):
+    for statement in Path(__file__).with_name("loaded_by_0.1.0.sql").read_text().splitlines()[2:-1]:
+        sql(statement)
+    case = SinkCase.of(SQLITE, endpoint, "items", stored=lambda: sql("SELECT id FROM items"))
+    bookmark = json.loads(case.state().checkpoints)
+    assert (bookmark["schema"], bookmark["key"]) == ("dpone.bookmark.v1", ["id"])
+    plan, schema = WritePlan((Upsert(("id",)),), ("id",)), pa.schema([("id", pa.int64())])
+    case.load([(5,), (6,)], plan, 7, schema)
+    assert case.rows() == [(n,) for n in range(1, 7)]
+    assert json.loads(case.state().checkpoints)["mark"] == 7
+    assert len(sql("SELECT * FROM pragma_index_list('items')")) == 2

@@ -13,7 +13,8 @@ from dpone.airflow.site import Site, StrPath
 from dpone.domain.dags.checks import Checks, OnFail, ShippedContractDocument
 
 if TYPE_CHECKING:
-    from dpone.app.airflow.worker import Outcome, Verdict, Worker
+    from dpone.app.airflow.worker import Verdict, Worker
+    from dpone.domain.loads.results import Outcome
 
 
 def build_contract_checks(

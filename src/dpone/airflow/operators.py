@@ -14,8 +14,8 @@ from dpone.domain.dags.specs import TaskDocument
 from dpone.domain.errors import DponeError, Problem, Problems
 
 if TYPE_CHECKING:
-    from dpone.app.airflow.worker import Outcome, Worker
-    from dpone.domain.loads.results import LoadResult
+    from dpone.app.airflow.worker import Worker
+    from dpone.domain.loads.results import LoadResult, Outcome
 
 CHECKS = "checks"
 _SECONDS_BETWEEN_LINES = 30
@@ -37,7 +37,7 @@ class DponeOperator(BaseOperator):
 
     def execute(self, context: Any) -> dict[str, object] | None:
         from dpone.airflow.intervals import as_extra, interval_of
-        from dpone.app.airflow.worker import Attempt
+        from dpone.app.airflow.worker import Attempt, verdicts_of
         from dpone.composition.tasks import worker
 
         interval, instance = interval_of(context, self.clock), context["ti"]
@@ -49,7 +49,7 @@ class DponeOperator(BaseOperator):
             self.log.info("%s: %s", report.contract, report.tally)
             for result in report.results:
                 self.log.info("%s %s: %s", result.status, result.check.id, result.message)
-        if (verdicts := outcome.verdicts()) is not None:
+        if (verdicts := verdicts_of(outcome)) is not None:
             instance.xcom_push(CHECKS, verdicts)
         for warning in outcome.warnings:
             self.log.warning("%s", warning)

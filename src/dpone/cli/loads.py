@@ -10,9 +10,9 @@ from dpone.domain.loads.samples import LIFETIME
 
 _ACTIONS = {"replace": "replaced", "append": "appended to", "merge": "merged into"}
 _TRANSACTIONS = {
-    "none": "no transaction was open in the source",
-    "waited_for": "it also waits for transactions that were open in the source",
-    "unseen": "the source's open transactions cannot be seen, so a later commit could be missed",
+    "none": "",
+    "waited_for": ", as it waits for open transactions in the source",
+    "unseen": "; the source's open transactions cannot be seen, and must end within the lookback",
 }
 
 
@@ -53,11 +53,16 @@ def sample_lines(report: SampleReport) -> Iterator[str]:
 def _details(load: LoadResult) -> Iterator[str]:
     if load.quarantined:
         yield f"{load.process}: quarantined {wording.counted(load.quarantined, 'row')}"
+    if load.outdated:
+        older = wording.counted(load.outdated, "row that is", "rows that are")
+        yield f"{load.process}: left out {older} older than the target's"
     for change in ("added", "altered", "dropped"):
         if names := getattr(load, change):
             yield f"{load.process}: columns {change}: {wording.listed(names, most=10)}"
     if cursor := load.cursor:
+        start = cursor["next_read_from"] or "the start"
         yield (
             f"{load.process}: cursor {cursor['column']} = {cursor['value']}, with a lookback of "
-            f"{cursor['lookback']}; {_TRANSACTIONS[cursor['open_transactions']]}"
+            f"{cursor['lookback']}; the next load reads from {start}"
+            f"{_TRANSACTIONS[cursor['open_transactions']]}"
         )

@@ -63,7 +63,7 @@ class ProjectAirflowService:
     ) -> BuildReport:
         """Make a runnable deployment. `data_root` is by default the project's folder."""
         from dpone.app.airflow.build import BuildRequest, build
-        from dpone.composition.loads import runner
+        from dpone.composition.loads import executor
 
         query = project_query(self.root, request, state, selectors)
         # Counted from the cache, it is the same wherever the project lies.
@@ -75,7 +75,7 @@ class ProjectAirflowService:
                 BuildRequest(query, environment, data),
                 ports=ports,
                 store=store,
-                runners=partial(runner, root=self.root, plugins=plugins),
+                executors=partial(executor, root=self.root, plugins=plugins),
             )
 
     def promote(

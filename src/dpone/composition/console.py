@@ -11,12 +11,13 @@ from dpone.app.airflow.deployed import Deployed
 from dpone.app.airflow.unpacking import Settings
 from dpone.app.console.ports import Console
 from dpone.app.console.sites import Checkout, Deployment, Site
-from dpone.app.loads.runs import Recorder, Runner
+from dpone.app.loads.executor import Executor
+from dpone.app.loads.runs import Recorder
 from dpone.app.versions.publishing import PublishRequest, publish
 from dpone.app.versions.repairing import Repair, repair
 from dpone.composition.authoring import scaffold_ports
 from dpone.composition.deployments import folder_store
-from dpone.composition.loads import recorder, runner
+from dpone.composition.loads import executor, recorder
 from dpone.composition.plugins import Plugins, load_plugins
 from dpone.composition.project import project_ports
 from dpone.composition.recording import opened_store
@@ -95,12 +96,12 @@ class _Systems:
     home: Callable[[], Path]
     plugins: Plugins
 
-    def runner(self, settings: Settings, seconds: int | None = None) -> Runner:
+    def executor(self, settings: Settings, seconds: int | None = None) -> Executor:
         root = self._root(settings)
-        return runner(settings.environment, root=root, plugins=self.plugins, seconds=seconds)
+        return executor(settings.environment, root=root, plugins=self.plugins, seconds=seconds)
 
     def store(self, settings: Settings, *, create: bool) -> AbstractContextManager[ResultStore]:
-        connections = self.runner(settings).connections
+        connections = self.executor(settings).connections
         return opened_store(settings.records.results, connections, create=create)
 
     def recorder(self, settings: Settings) -> Recorder:

@@ -26,13 +26,13 @@ def profile(
 ) -> "Profiled":
     """Draft a contract for a table of the project in `root`. Nothing is written."""
     from dpone.app.drafts.profiling import ProfilePorts, profile_table
-    from dpone.composition.loads import runner
+    from dpone.composition.loads import executor
     from dpone_adapters.posix.deadline import within
 
     loaded = load_plugins(plugins)
     with project_ports(root, loaded) as ports:
         _, found = read_settings(ports, environment)
-    own = runner(found, root=root, plugins=loaded, seconds=request.seconds)
+    own = executor(found, root=root, plugins=loaded, seconds=request.seconds)
     wired = ProfilePorts(own.connections, ports.compiler, YamlEditor({}), own.clock, within)
     return profile_table(request, ports=wired)
 

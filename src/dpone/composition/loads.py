@@ -7,7 +7,8 @@ from pathlib import Path
 import attrs
 
 from dpone.app.loads.connections import Connections
-from dpone.app.loads.runs import RETRIES, Recorder, Runner, Runners, RunRequest, run_pipeline
+from dpone.app.loads.executor import RETRIES, Executor, Executors
+from dpone.app.loads.runs import Recorder, RunRequest, run_pipeline
 from dpone.app.loads.samples import SampleRequest, sample_workloads
 from dpone.composition.plugins import Plugins, load_plugins
 from dpone.composition.project import StrPath, project_ports, project_query
@@ -31,11 +32,12 @@ from dpone_adapters.servers import ServerSettings
 from dpone_ports.clock import Clock
 from dpone_ports.connectors import lazily
 from dpone_ports.endpoint import Endpoint
+from dpone_ports.pool import Pool
 from dpone_ports.progress import Progress, Silent
 from dpone_ports.sink import Sink
 
 
-def runner(
+def executor(
     environment: Environment,
     *,
     root: Path,
@@ -44,7 +46,8 @@ def runner(
     retries: int = RETRIES,
     clock: Clock | None = None,
     seconds: int | None = None,
-) -> Runner:
+    pool: Pool | None = None,
+) -> Executor:
     """Runs processes with no project at hand. Paths of embedded connections count from `root`.
 
     With `seconds`, a server gives up on a statement after so long.
@@ -62,8 +65,9 @@ def runner(
         borrowing,
         normalised,
         plugins.registry.blame,
+        pool or Pool(),
     )
-    return Runner(connections, clock or SystemClock(), progress or Silent(), retries)
+    return Executor(connections, clock or SystemClock(), progress or Silent(), retries)
 
 
 def _bounded(entry: Connection, seconds: int) -> Connection:
@@ -81,6 +85,7 @@ def recorder(
     root: Path,
     plugins: Plugins,
     link: str | None = None,
+    pool: Pool | None = None,
 ) -> Recorder:
     """Keeps reports, alerts their owners and emits their lineage, with no project at hand.
 
@@ -93,7 +98,7 @@ def recorder(
         from dpone.app.results import recording
         from dpone.composition.recording import record_ports
 
-        ports = record_ports(settings.results, environment, root, plugins)
+        ports = record_ports(settings.results, environment, root, plugins, pool)
         return recording.record(reports, job, link, settings=settings, ports=ports)
 
     return record
@@ -137,10 +142,11 @@ class ProjectLoadService:
             pipeline, process, environment, full_refresh, run_id, interval or Interval()
         )
         plugins = load_plugins(self.plugins)
-        runners = self._runners(plugins)
-        recorders = partial(recorder, root=self.root, plugins=plugins)
+        pool = Pool()
+        executors = self._executors(plugins, pool)
+        recorders = partial(recorder, root=self.root, plugins=plugins, pool=pool)
         with project_ports(self.root, plugins) as ports:
-            return run_pipeline(request, ports=ports, runners=runners, recorders=recorders)
+            return run_pipeline(request, ports=ports, executors=executors, recorders=recorders)
 
     def sample(
         self,
@@ -160,7 +166,7 @@ class ProjectLoadService:
             return sample_workloads(
                 SampleRequest(query, rows, process, environment, interval or Interval()),
                 ports=ports,
-                runners=self._runners(plugins),
+                executors=self._executors(plugins),
                 store=PosixSampleStore(folder, partial(_embedded_sink, self.root)),
             )
 
@@ -179,8 +185,10 @@ class ProjectLoadService:
         query = project_query(self.root, request, state, selectors)
         plugins = load_plugins(self.plugins)
         with project_ports(self.root, plugins) as ports:
-            runners = self._runners(plugins)
-            return check_connections(query, environment, live=live, ports=ports, runners=runners)
+            executors = self._executors(plugins)
+            return check_connections(
+                query, environment, live=live, ports=ports, executors=executors
+            )
 
     def test(self, target: str = WHOLE) -> SuiteReport:
         """Run the tests of the project, those of one pipeline, or one test file."""
@@ -189,18 +197,19 @@ class ProjectLoadService:
         from dpone_adapters.posix.deadline import within
 
         plugins = load_plugins(self.plugins)
-        unconnected = runner(Environment("test", {}), root=self.root, plugins=plugins)
+        unconnected = executor(Environment("test", {}), root=self.root, plugins=plugins)
         with project_ports(self.root, plugins) as ports:
             return run_tests(
-                target, ports=ports, sandboxes=sandbox, runner=unconnected, within=within
+                target, ports=ports, sandboxes=sandbox, executor=unconnected, within=within
             )
 
-    def _runners(self, plugins: Plugins) -> Runners:
+    def _executors(self, plugins: Plugins, pool: Pool | None = None) -> Executors:
         return partial(
-            runner,
+            executor,
             root=self.root,
             plugins=plugins,
             progress=self.progress,
             retries=self.retries,
             clock=self.clock,
+            pool=pool,
         )

@@ -74,12 +74,12 @@ class ProjectQualityService:
         With `record`, the report is stored and its owner is alerted.
         """
         from dpone.app.quality.monitor import AuditRequest, audit_contract
-        from dpone.composition.loads import recorder, runner
+        from dpone.composition.loads import executor, recorder
 
         read, plugins = self.contract(contract), load_plugins(self.plugins)
         with project_ports(self.root, plugins) as ports:
             config, found = read_settings(ports, environment)
-        own = runner(found, root=self.root, plugins=plugins, clock=self.clock)
+        own = executor(found, root=self.root, plugins=plugins, clock=self.clock)
         request = AuditRequest(connection, schema, dataset, interval or Interval(), timeout_seconds)
         report = audit_contract(
             read, request, run_id or own.new_run_id(), connections=own.connections, clock=own.clock
@@ -108,12 +108,12 @@ class ProjectQualityService:
 
     def _places(self, target: str, process: str | None, environment: str | None) -> "list[Place]":
         from dpone.app.quality.quarantines import find_places
-        from dpone.composition.loads import recorder, runner
+        from dpone.composition.loads import executor, recorder
 
         plugins = load_plugins(self.plugins)
-        runners = partial(runner, root=self.root, plugins=plugins)
+        executors = partial(executor, root=self.root, plugins=plugins)
         recorders = partial(recorder, root=self.root, plugins=plugins)
         with project_ports(self.root, plugins) as ports:
             return find_places(
-                target, process, environment, ports=ports, runners=runners, recorders=recorders
+                target, process, environment, ports=ports, executors=executors, recorders=recorders
             )

@@ -11,7 +11,7 @@ import attrs
 from dpone.app.loads.connections import Connections
 from dpone.app.results.outbox import Outbox
 from dpone.app.results.recording import RecordPorts
-from dpone.composition.loads import runner
+from dpone.composition.loads import executor
 from dpone.composition.plugins import Plugins
 from dpone.domain.environments import Connection
 from dpone.domain.loads.codes import extra_missing
@@ -23,17 +23,23 @@ from dpone_adapters.posix.clock import SystemClock
 from dpone_adapters.results.sqlite import private_folder, sqlite_store
 from dpone_adapters.servers import ServerConnection
 from dpone_ports.connectors import lazily
+from dpone_ports.pool import Pool
 from dpone_ports.results import ResultStore
 
 _SPARE = f"{HOME}/outbox.duckdb"
 
 
 def record_ports(
-    settings: StoreSettings, environment: Environment, root: Path, plugins: Plugins
+    settings: StoreSettings,
+    environment: Environment,
+    root: Path,
+    plugins: Plugins,
+    pool: Pool | None = None,
 ) -> RecordPorts:
-    connections = runner(environment, root=root, plugins=plugins).connections
+    connections = executor(environment, root=root, plugins=plugins, pool=pool).connections
+    clock = SystemClock()
     local = Environment(environment.name, {_SPARE: Connection("duckdb", DuckDbConnection(_SPARE))})
-    spare = Outbox.of(attrs.evolve(connections, environment=local), _SPARE, None)
+    spare = Outbox.of(attrs.evolve(connections, environment=local), clock, _SPARE, None)
     return RecordPorts(
         connections,
         partial(opened_store, settings, connections),
@@ -45,7 +51,7 @@ def record_ports(
         ),
         plugins.notifiers,
         lazily("dpone_adapters.results.lineage:announce"),
-        SystemClock(),
+        clock,
     )
 
 

@@ -8,7 +8,7 @@ from dpone.app.airflow.deployed import Deployed
 from dpone.app.airflow.unpacking import Settings
 from dpone.app.airflow.worker import Attempt, Worker
 from dpone.composition.deployments import folder_store
-from dpone.composition.loads import recorder, runner
+from dpone.composition.loads import executor, recorder
 from dpone.composition.plugins import load_plugins
 from dpone_adapters.yaml.compiler import YamlCompiler
 from dpone_ports.progress import Progress
@@ -28,5 +28,5 @@ def worker(
         record = recorder(
             settings.records, environment, root=root, plugins=plugins, link=attempt.link
         )
-        own = runner(environment, root=root, plugins=plugins, progress=progress)
+        own = executor(environment, root=root, plugins=plugins, progress=progress)
         yield Worker(deployed, attempt, compiler, own, record)

@@ -108,7 +108,7 @@ class PipelineCode(Code):
     APPEND_WITHOUT_CURSOR = (
         "DPONE_APPEND_WITHOUT_CURSOR",
         Exit.OK,
-        "An append has no `incremental_column`, so it reads every row each time.",
+        "An append from a database has no `incremental_column`, so it reads every row each time.",
     )
     PROCESS_AMBIGUOUS = (
         "DPONE_PIPELINE_PROCESS_AMBIGUOUS",

@@ -17,7 +17,7 @@ from dpone_ports.plugin import (
     lazily,
 )
 
-DPONE_API = 1
+DPONE_API = 2
 
 
 @attrs.frozen

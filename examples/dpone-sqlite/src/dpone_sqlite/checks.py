@@ -14,7 +14,7 @@ import attrs
 import re2
 from sqlglot import exp
 
-from dpone_adapters.kit.sql import Flavour, Relation, SqlAuditor, among, call, reads, timed_out
+from dpone_adapters.kit.sql import Flavour, Relation, SqlAuditor, call, reads, timed_out
 from dpone_ports.adapter import Column, Table
 from dpone_ports.plugin import DponeError, Endpoint
 from dpone_sqlite import SqliteConnection, types
@@ -77,13 +77,6 @@ class SqliteFlavour(Flavour[SqliteSession]):
 
     def remainder(self, value: exp.Expr, step: Decimal, column: Column) -> exp.Expr:
         return call("exact_mod", value, exp.Literal.string(str(step)))
-
-    def not_replaced(self, staging: exp.Table, key: Sequence[str]) -> exp.Expr:
-        """The usual NOT EXISTS would scan the staged rows for each row of the target."""
-        staged = exp.select(*map(reads.column, key)).from_(staging)
-        staged = staged.where(*(reads.column(name).is_(exp.null()).not_() for name in key))
-        found = among([reads.column(name, "old") for name in key], staged)
-        return exp.Case(ifs=[exp.If(this=found, true=exp.false())], default=exp.true())
 
 
 def _teach(connection: sqlite3.Connection) -> None:

@@ -4,14 +4,14 @@ import hashlib
 import math
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlglot import exp
 
-from dpone_adapters.kit.sql import Session, Statement, call, fault
+from dpone_adapters.kit.sql import Session, Statement, among, call, fault, flag, reads
 from dpone_ports.adapter import Column, DataType, Table, Value
 from dpone_ports.plugin import ConnectionCode, Endpoint, LoadCode
 from dpone_sqlite import SqliteConnection, types
@@ -40,6 +40,16 @@ class SqliteSession(Session):
     def execute(self, statement: Statement) -> None:
         # A transaction that has read first cannot wait for the right to write.
         self.rows("BEGIN IMMEDIATE" if statement == "BEGIN" else statement)
+
+    def changed(self, statement: Statement) -> int:
+        self.execute(statement)
+        return int(self.value("SELECT changes()"))
+
+    def key_among(self, rows: exp.Select, key: Sequence[str]) -> exp.Expr:
+        """The usual EXISTS would scan `rows` for each row of the target."""
+        keys = exp.select(*map(reads.column, key)).from_(reads.aliased(rows.copy(), "new"))
+        keys = keys.where(*(reads.column(name).is_(exp.null()).not_() for name in key))
+        return exp.paren(flag(among([reads.column(name, "old") for name in key], keys)).eq(1))
 
     def sql(self, statement: Statement) -> str:
         return super().sql(statement if isinstance(statement, str) else _ours(statement))
@@ -94,8 +104,19 @@ def _ours(statement: exp.Expr) -> exp.Expr:
                 node.replace(call("respelt", node.this, exp.Literal.string(kind)))
             elif kind == "other":
                 node.replace(node.this)
+        elif isinstance(node, exp.Cast) and node.is_type("text") and node.find_ancestor(exp.MD5):
+            node.replace(_whole_text(node))
     inner: exp.Expr = tree.this.pop()
     return inner
+
+
+def _whole_text(cast: exp.Cast) -> exp.Expr:
+    """For a row's digest. SQLite's own cast rounds a float to 15 digits, and garbles a blob."""
+    value, text = cast.this, exp.Literal.string
+    if isinstance(value, exp.Cast) and value.is_type("double"):
+        return call("nullif", call("quote", value.copy()), text("NULL"))
+    is_blob = call("typeof", value.copy()).eq(text("blob"))
+    return call("iif", is_blob, call("hex", value.copy()), cast.copy())
 
 
 def _concat(*values: object) -> str:

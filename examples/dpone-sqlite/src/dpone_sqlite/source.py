@@ -60,7 +60,8 @@ def typed(session: SqliteSession, table: Table, column: Column) -> Column:
 
 
 def _narrowed(session: SqliteSession, columns: Sequence[Column], request: Read) -> exp.Select:
-    names, unbounded = [column.name for column in columns], attrs.evolve(request, since=None)
+    names = [column.name for column in columns]
+    unbounded = attrs.evolve(request, since=None, until=None)  # dpone applies `until` itself.
     select = reads.narrowed(session.table(_VIEW), names, unbounded, session)
     if request.since is None:
         return select

@@ -3,7 +3,7 @@
 import attrs
 
 from dpone.app.airflow.unpacking import read_shipped
-from dpone.app.airflow.worker import Outcome, Worker
+from dpone.app.airflow.worker import Worker
 from dpone.app.quality.monitor import AuditRequest, audit_contract
 from dpone.domain.authoring.process import Process, Sink, Source, Strategy, Table
 from dpone.domain.authoring.quality import Quality
@@ -12,6 +12,7 @@ from dpone.domain.dags.checks import Checks, ShippedContractDocument
 from dpone.domain.dags.specs import TaskDocument
 from dpone.domain.errors import Code, DponeError, Problem, errors_in, warnings_in
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
+from dpone.domain.loads.results import Outcome
 from dpone.domain.quality import verdicts
 from dpone.domain.quality.contract import Contract
 from dpone.domain.quality.report import QualityReport
@@ -46,11 +47,15 @@ def check(worker: Worker, wanted: Checks, job: str) -> Outcome:
 def _audited(
     worker: Worker, contract: Contract, request: AuditRequest, job: str, *, fatal: bool
 ) -> Outcome:
-    runner, attempt = worker.runner, worker.attempt
+    executor, attempt = worker.executor, worker.attempt
     request = attrs.evolve(request, interval=attempt.interval)
     try:
         report = audit_contract(
-            contract, request, attempt.run_id, connections=runner.connections, clock=runner.clock
+            contract,
+            request,
+            attempt.run_id,
+            connections=executor.connections,
+            clock=executor.clock,
         )
         problems = [
             result.problem(fatal=fatal and result.blocks)
@@ -72,7 +77,7 @@ def _unreached(
     worker: Worker, contract: Contract, request: AuditRequest, error: DponeError
 ) -> QualityReport:
     checks = [check for check in contract.checks if request.dataset in (None, check.dataset)]
-    connector = worker.runner.connections.connector(request.connection)
+    connector = worker.executor.connections.connector(request.connection)
     tables = {
         name: request.table or table_of(contract.dataset(name).physical, connector, request.schema)
         for name in dict.fromkeys(check.dataset for check in checks)
@@ -84,7 +89,7 @@ def _unreached(
         connection=request.connection,
         tables={name: str(table) for name, table in tables.items()},
         run_id=worker.attempt.run_id,
-        checked_at=worker.runner.clock.now(),
+        checked_at=worker.executor.clock.now(),
         results=tuple(verdicts.errored(check, error.problems[0]) for check in checks),
     )
 
@@ -92,7 +97,7 @@ def _unreached(
 def _sifting(worker: Worker, contract: Contract, wanted: Checks) -> Process:
     """A table that someone else wrote is never changed: its rows are loaded through the gate."""
     ref, dataset = wanted.connection, contract.dataset(contract.checks[0].dataset)
-    connector = worker.runner.connections.connector(ref)
+    connector = worker.executor.connections.connector(ref)
     if not (connector.source and connector.sink and connector.dialect):
         raise LoadCode.UNSUPPORTED.error(
             f"A quarantine cannot be kept in `{ref}`, which is a `{connector.name}` connection.",

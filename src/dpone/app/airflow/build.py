@@ -8,7 +8,8 @@ from dpone.app.airflow import keeping
 from dpone.app.airflow.shipment import checked, disabled, disabled_target, ship
 from dpone.app.environments import read_environment, read_runtime
 from dpone.app.loads.connections import Connections
-from dpone.app.loads.runs import Runners, blamed_on
+from dpone.app.loads.executor import Executors
+from dpone.app.loads.runs import blamed_on
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import OpenProject
 from dpone.app.selection import ProjectQuery
@@ -37,7 +38,7 @@ class BuildRequest:
 
 
 def build(
-    request: BuildRequest, *, ports: ProjectPorts, store: ReleaseStore, runners: Runners
+    request: BuildRequest, *, ports: ProjectPorts, store: ReleaseStore, executors: Executors
 ) -> BuildReport:
     """Nothing is connected to, and no credential is read."""
     query = request.query
@@ -52,7 +53,7 @@ def build(
         )
     environment, left_out = environment.usable()
     shipment = ship(current, selection, [*found, *left_out])
-    _require_systems(shipment.pipelines, runners(environment).connections)
+    _require_systems(shipment.pipelines, executors(environment).connections)
     records = current.project.config.records
     _require_results_store(records.results, environment)
     pool = _pool(current, environment.name)

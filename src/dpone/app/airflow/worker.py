@@ -6,14 +6,16 @@ import attrs
 
 from dpone.app.airflow.deployed import Deployed
 from dpone.app.airflow.unpacking import read_back, read_shipped
-from dpone.app.loads.runs import Recorder, Runner
+from dpone.app.loads.executor import Executor
+from dpone.app.loads.runs import Recorder
 from dpone.domain.authoring.process import Process
 from dpone.domain.dags.packs import PackDocument
 from dpone.domain.dags.specs import TaskDocument
-from dpone.domain.errors import Location, Problem, Problems
-from dpone.domain.loads.results import LoadResult
+from dpone.domain.errors import Location
+from dpone.domain.loads.job import Job
+from dpone.domain.loads.results import Outcome
 from dpone.domain.quality.moment import Interval
-from dpone.domain.quality.report import QualityReport, Status
+from dpone.domain.quality.report import Status
 from dpone_ports.compiler import Compiler
 
 if TYPE_CHECKING:
@@ -38,33 +40,25 @@ class Verdict(TypedDict):
     stopped: bool
 
 
-@attrs.frozen
-class Outcome:
-    """A task that failed may still have a report, so its errors are here and not raised."""
+def verdicts_of(outcome: Outcome) -> dict[str, Verdict] | None:
+    """By check. There are none if the task failed for a reason that is no check's.
 
-    load: LoadResult | None = None
-    report: QualityReport | None = None
-    errors: tuple[Problem, ...] = ()
-    warnings: tuple[Problem, ...] = ()
-
-    def verdicts(self) -> dict[str, Verdict] | None:
-        """By check. There are none if the task failed for a reason that is no check's.
-
-        Airflow judges a run by its last tasks, so green reports would hide that failure.
-        """
-        if self.report is None:
-            return None
-        blamed = {problem.context.get("check") for problem in self.errors}
-        found = {
-            result.check.id: Verdict(
-                status=result.status,
-                rows_checked=result.rows_checked,
-                rows_failed=result.rows_failed,
-                stopped=result.check.id in blamed or (None in blamed and result.blocks),
-            )
-            for result in self.report.results
-        }
-        return found if not self.errors or any(each["stopped"] for each in found.values()) else None
+    Airflow judges a run by its last tasks, so green reports would hide that failure.
+    """
+    if outcome.report is None:
+        return None
+    blamed = {problem.context.get("check") for problem in outcome.errors}
+    found = {
+        result.check.id: Verdict(
+            status=result.status,
+            rows_checked=result.rows_checked,
+            rows_failed=result.rows_failed,
+            stopped=result.check.id in blamed or (None in blamed and result.blocks),
+        )
+        for result in outcome.report.results
+    }
+    explained = not outcome.errors or any(each["stopped"] for each in found.values())
+    return found if explained else None
 
 
 @attrs.frozen
@@ -72,7 +66,7 @@ class Worker:
     deployed: Deployed
     attempt: Attempt
     compiler: Compiler
-    runner: Runner
+    executor: Executor
     record: Recorder
 
     def unpacked(self, task: TaskDocument) -> "tuple[Process, dict[str, Contract], Location]":
@@ -94,13 +88,10 @@ class Worker:
         return attrs.evolve(outcome, errors=tuple(placed))
 
     def load(self, process: Process, contracts: "dict[str, Contract]", job: str) -> Outcome:
-        """The one load path. A gate's report is recorded whether or not the load goes on."""
-        reports, errors, loaded = list[QualityReport](), Problems(), None
-        runner = attrs.evolve(
-            self.runner, contracts=contracts, interval=self.attempt.interval, audited=reports.append
+        """A gate's report is recorded whether or not the load goes on."""
+        attempt = self.attempt
+        outcome = self.executor.execute(
+            Job(process, attempt.run_id, job, job, contracts, attempt.interval)
         )
-        with errors.gathered():
-            loaded = runner.run(process, self.attempt.run_id, name=job)
-        warnings = [*(loaded.warnings if loaded else ())]
-        warnings += self.record(reports[-1:], job)
-        return Outcome(loaded, reports[-1] if reports else None, tuple(errors), tuple(warnings))
+        unrecorded = self.record([outcome.report] if outcome.report else [], job)
+        return attrs.evolve(outcome, warnings=(*outcome.warnings, *unrecorded))

@@ -102,7 +102,7 @@ def blank(*, ports: Console) -> Start:
 
 def from_table(request: ProfileRequest, *, profile: bool, ports: Console) -> Start:
     """With its columns only, or with the rules that a profile suggests."""
-    connections = ports.systems.runner(ports.site.settings(), request.seconds).connections
+    connections = ports.systems.executor(ports.site.settings(), request.seconds).connections
     own = ProfilePorts(connections, ports.compiler(), ports.editor, ports.clock, ports.within)
     drafted = (profile_table if profile else outline_table)(request, ports=own)
     return Start(drafted.contract.text, Origin(), request.connection, None, drafted.warnings)

@@ -8,7 +8,8 @@ import attrs
 
 from dpone.app.airflow.unpacking import Settings
 from dpone.app.console.sites import Site
-from dpone.app.loads.runs import Recorder, Runner
+from dpone.app.loads.executor import Executor
+from dpone.app.loads.runs import Recorder
 from dpone.app.versions.publishing import PublishRequest
 from dpone.app.versions.repairing import Repair
 from dpone.domain.quality.contract import Contract
@@ -24,7 +25,7 @@ from dpone_ports.results import ResultStore
 class Systems(Protocol):
     """The databases that some settings name."""
 
-    def runner(self, settings: Settings, seconds: int | None = None) -> Runner:
+    def executor(self, settings: Settings, seconds: int | None = None) -> Executor:
         """With `seconds`, a server gives up on a statement after so long."""
 
     def store(self, settings: Settings, *, create: bool) -> AbstractContextManager[ResultStore]: ...

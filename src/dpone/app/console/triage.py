@@ -71,8 +71,8 @@ def place(workload: str, process: str, *, ports: Console) -> Place:
     if workload not in project.pipelines:
         raise no_such_workload(workload, project.pipelines)
     pipeline, settings = project.pipelines[workload], ports.site.settings()
-    runner = attrs.evolve(ports.systems.runner(settings), contracts=pipeline.contracts)
-    return Place(pipeline, pipeline.process(process), runner, ports.systems.recorder(settings))
+    executor = ports.systems.executor(settings)
+    return Place(pipeline, pipeline.process(process), executor, ports.systems.recorder(settings))
 
 
 def replay(held: Place, pick: Pick, who: str, *, ports: Console) -> Action:

@@ -30,7 +30,7 @@ def try_out(text: str, trial: Trial, *, ports: Console) -> QualityReport:
     checks = _declared_at(trial.keys, contract, ports)
     if not checks:
         raise QualityCode.INVALID.error("There is no rule here to test.", fix="Add one.")
-    connections = ports.systems.runner(ports.site.settings(), trial.seconds).connections
+    connections = ports.systems.executor(ports.site.settings(), trial.seconds).connections
     request = AuditRequest(trial.connection, trial.schema, timeout_seconds=trial.seconds)
     narrowed = attrs.evolve(contract, checks=checks)
     report = ports.within(

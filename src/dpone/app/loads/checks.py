@@ -1,32 +1,34 @@
 """Checks that go beyond the project's files: of its connections, and of the systems themselves."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager
 
 import attrs
 
 from dpone.app.check import check_fully
 from dpone.app.environments import read_environment
+from dpone.app.loads.attempt import column_changes, read_request
 from dpone.app.loads.connections import Connections
-from dpone.app.loads.reading import as_requested
-from dpone.app.loads.runs import Runners, placed
+from dpone.app.loads.executor import Executors
+from dpone.app.loads.reading import as_requested, require_named_columns
+from dpone.app.loads.runs import job_of, placed
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.app.selection import ProjectQuery
-from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process, Sink, Source
 from dpone.domain.errors import DponeError, Problems, errors_in, warnings_in
 from dpone.domain.loads.codes import ConnectionCode, LoadCode
-from dpone.domain.loads.evolution import evolve
-from dpone.domain.loads.plan import Job, TargetState, plan_load, require_named_columns
+from dpone.domain.loads.job import Job
+from dpone.domain.loads.plan import SourceShape, TargetState
+from dpone.domain.loads.progression import situation_of
+from dpone.domain.loads.strategies import strategy_of
 from dpone.domain.project.check_report import CheckReport
+from dpone.domain.quality.moment import Interval
 from dpone_ports.arrow import columns_of
-from dpone_ports.sink import SlowToStart
-from dpone_ports.source import Read
 
 # A file has no types of its own, so they are judged by this many rows.
 _ROWS = 1_000
+_LASTING = (ConnectionCode.UNAVAILABLE, ConnectionCode.CREDENTIALS_UNAVAILABLE, LoadCode.BUSY)
 
 
 def check_connections(
@@ -35,7 +37,7 @@ def check_connections(
     *,
     live: bool,
     ports: ProjectPorts,
-    runners: Runners,
+    executors: Executors,
 ) -> CheckReport:
     """Without `live`, no credential is resolved and nothing is connected to."""
     with opened(ports, query.selectors) as current:
@@ -43,15 +45,13 @@ def check_connections(
         if not report.passed:
             return report
         resolved = read_environment(current, environment)
-    by_sink = defaultdict[str, list[tuple[Pipeline, Process]]](list)
-    for pipeline in map(report.project.pipelines.__getitem__, report.checked):
-        for process in pipeline.processes:
-            by_sink[process.sink.connection_ref].append((pipeline, process))
-    checker, problems = _Checker(runners(resolved).connections), Problems()
-    for own in by_sink.values():
-        with checker.running(own[0][1].sink) if live and own[1:] else nullcontext():
-            for pipeline, process in own:
-                found = checker.registered(process) or (checker.live(process) if live else [])
+    connections, problems = executors(resolved).connections, Problems()
+    checker = _Checker(connections)
+    with connections.pool.kept_open():
+        for pipeline in map(report.project.pipelines.__getitem__, report.checked):
+            for process in pipeline.processes:
+                job = job_of(pipeline, process, "check", Interval())
+                found = checker.registered(process) or (checker.live(job) if live else [])
                 problems += (placed(each, pipeline, process) for each in dict.fromkeys(found))
     problems.sort(key=lambda problem: problem.workload or "")
     return attrs.evolve(
@@ -67,18 +67,6 @@ class _Checker:
     connections: Connections
     _down: dict[str, DponeError] = attrs.field(factory=dict, init=False)
 
-    def running(self, side: Sink) -> ExitStack:
-        """Start an embedded engine once for all its processes, or wait for it once."""
-        stack = ExitStack()
-        try:
-            with self._reaching(side):
-                if isinstance(sink := self.connections.sink(side), SlowToStart):
-                    stack.enter_context(sink.running())
-        except DponeError as error:  # Each process meets it again, and reports it.
-            if error.code is LoadCode.BUSY:
-                self._down[side.connection_ref] = error
-        return stack
-
     def registered(self, process: Process) -> Problems:
         found = Problems()
         for side in (process.source, process.sink):
@@ -86,15 +74,16 @@ class _Checker:
                 self.connections.require_registered(side)
         return found
 
-    def live(self, process: Process) -> Problems:
+    def live(self, job: Job) -> Problems:
         """Go through a load up to its first row. Each side is checked even if the other fails."""
-        connections, found, state = self.connections, Problems(), TargetState()
-        job = connections.located(Job(process, "check"))
-        plan = plan_load(job, state)
+        connections, process, found = self.connections, job.process, Problems()
+        job, strategy = connections.bind_source(job), strategy_of(process)
+        situation = situation_of(job, TargetState())
+        read = strategy.plan_read(situation)
         with found.gathered(), self._reaching(process.sink):
-            state = connections.sink(process.sink).inspect(process.sink)
-            plan = plan_load(job, state)
-        request = Read(process.source, None, _ROWS, {c.name: c.type for c in state.columns})
+            situation = situation_of(job, connections.sink(process.sink).inspect(process.sink))
+            read = strategy.plan_read(situation)
+        request = attrs.evolve(read_request(situation, read), since=None, limit=_ROWS)
         with found.gathered():
             # The source is closed first, because it may be the sink's own file, opened read-only.
             with (
@@ -102,25 +91,27 @@ class _Checker:
                 connections.source(process.source).read(request) as given,
             ):
                 rows = as_requested(given, request)
-            require_named_columns(process, plan, columns_of(rows.schema))
-            if state.columns and not found:
-                # Only the sink knows how it would store the columns, so it stages none of the rows.
+            plan = strategy.plan_writes(situation, read, SourceShape(rows.schema.names, rows.key))
+            require_named_columns(job, plan, columns_of(rows.schema))
+            if situation.target.columns and not found:
+                # Only the sink knows how it would store the columns.
                 with (
                     self._reaching(process.sink),
-                    connections.sink(process.sink).open(process.sink) as target,
+                    connections.sink(process.sink).open(process.sink) as destination,
                 ):
-                    found += evolve(target.state(), target.prepare(rows, plan), plan).warnings
+                    staged = destination.staging.prepare(rows, plan, destination.target.state())
+                found += column_changes(situation, plan, staged).warnings
         return found
 
     @contextmanager
     def _reaching(self, side: Source | Sink) -> Iterator[None]:
-        """A system that is down is waited for once, however many pipelines use it."""
+        """A system that is down or held is waited for once, however many pipelines use it."""
         if side.connection_ref in self._down:
             raise self._down[side.connection_ref]
         try:
             with self.connections.discreet():
                 yield
         except DponeError as error:
-            if error.code in (ConnectionCode.UNAVAILABLE, ConnectionCode.CREDENTIALS_UNAVAILABLE):
+            if error.code in _LASTING:
                 self._down[side.connection_ref] = error
             raise

@@ -14,10 +14,11 @@ from dpone.domain.connectors import Connector, needs_values
 from dpone.domain.environments import Credentials
 from dpone.domain.loads.codes import LoadCode, extra_missing
 from dpone.domain.loads.environment import Environment
-from dpone.domain.loads.plan import Job
+from dpone.domain.loads.job import Job, SourceFacts
 from dpone_ports.connectors import ConnectorSpec
 from dpone_ports.credentials import CredentialResolver
 from dpone_ports.endpoint import Endpoint
+from dpone_ports.pool import Pool
 from dpone_ports.sink import Sink
 from dpone_ports.source import Source
 
@@ -35,7 +36,8 @@ class Connections:
     """Resolves the credentials of a connection once, and only if it is asked for.
 
     Paths of embedded connections count from `root`. `borrowing` audits any source.
-    `normalised` takes SQL and its dialect, and leaves out its comments and layout.
+    `normalised` takes SQL and its dialect, and leaves out its comments and layout. While `pool`
+    is kept open, so is each engine.
     """
 
     environment: Environment
@@ -45,6 +47,7 @@ class Connections:
     borrowing: Borrowing
     normalised: Callable[[str, str | None], str]
     blame: Blame = lambda _: None
+    pool: Pool = attrs.field(factory=Pool)
     _endpoints: dict[str, Endpoint[Any]] = attrs.field(factory=dict, init=False)
 
     def source(self, side: process.Source) -> Source:
@@ -55,12 +58,16 @@ class Connections:
         self.environment.connection(side)
         return self._opened(side.connection_ref, self.specs[side.type].sink)
 
-    def located(self, job: Job) -> Job:
-        """`job` with all that its cursor is bound to."""
+    def bind_source(self, job: Job) -> Job:
+        """`job` with all that its checkpoint is bound to."""
         source = job.process.source
-        origin = self.environment.connection(source).connection
-        dialect = self.specs[source.type].connector.dialect
-        return attrs.evolve(job, origin=origin, normal=lambda sql: self.normalised(sql, dialect))
+        connector = self.specs[source.type].connector
+        facts = SourceFacts(
+            self.environment.connection(source).connection,
+            lambda sql: self.normalised(sql, connector.dialect),
+            connector.tracks_position,
+        )
+        return attrs.evolve(job, source=facts)
 
     def connector(self, ref: str) -> Connector:
         return self.specs[self.environment.named(ref).type].connector
@@ -113,7 +120,7 @@ class Connections:
         entry = self.environment.named(ref)
         if ref not in self._endpoints:
             secrets = self._secrets(ref, entry.credentials) if entry.credentials else {}
-            self._endpoints[ref] = Endpoint(ref, entry.connection, self.root, secrets)
+            self._endpoints[ref] = Endpoint(ref, entry.connection, self.root, secrets, self.pool)
         return self._endpoints[ref]
 
     def _secrets(self, ref: str, wanted: Credentials) -> Mapping[str, str]:

@@ -5,7 +5,8 @@ import json
 import attrs
 
 from dpone.app.environments import read_environment
-from dpone.app.loads.runs import Runners, blamed_on
+from dpone.app.loads.executor import Executors
+from dpone.app.loads.runs import job_of, placed
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
 from dpone.app.selection import ProjectQuery, select_from
@@ -14,7 +15,6 @@ from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.sample_report import SampleReport, SampleResult
 from dpone.domain.loads.samples import MAX_SAMPLED, sampled_process
 from dpone.domain.quality.moment import Interval
-from dpone.domain.quality.report import QualityReport
 from dpone_ports.samples import SampleStore
 
 _MOST_ROWS = 10**9
@@ -30,7 +30,7 @@ class SampleRequest:
 
 
 def sample_workloads(
-    request: SampleRequest, *, ports: ProjectPorts, runners: Runners, store: SampleStore
+    request: SampleRequest, *, ports: ProjectPorts, executors: Executors, store: SampleStore
 ) -> SampleReport:
     """Sample in id order, and stop at the first failure. No row moves if the project changed."""
     if not 1 <= request.rows <= _MOST_ROWS:
@@ -50,25 +50,21 @@ def sample_workloads(
         errors.raise_any()
         environment = read_environment(current, request.environment)
 
-    runner, results = runners(environment), []
-    store.prune(runner.clock.now())
+    executor, results = executors(environment), []
+    store.prune(executor.clock.now())
     for pipeline, process in chosen:
-        site, sink = store.create(pipeline.id, runner.new_run_id(), runner.clock.now())
-        loaded, reports = None, list[QualityReport]()
-        own = attrs.evolve(
-            runner, contracts=pipeline.contracts, interval=request.interval, audited=reports.append
-        )
-        with errors.gathered(), blamed_on(pipeline, process):
-            name = pipeline.label(process.name)
-            loaded = own.sample(process, site.run_id, request.rows, sink, name)
+        site, sink = store.create(pipeline.id, executor.new_run_id(), executor.clock.now())
+        job = job_of(pipeline, process, site.run_id, request.interval)
+        outcome = executor.execute(attrs.evolve(job, limit=request.rows, partial=True), sink=sink)
+        errors += (placed(each, pipeline, process) for each in outcome.errors)
         result = SampleResult(
             pipeline.id,
             pipeline.path,
             selection.selection_fingerprint,
             site,
-            loaded,
+            outcome.load,
             tuple(errors),
-            reports[-1] if reports else None,
+            outcome.report,
         )
         store.record(site, json.dumps(result.to_document(), indent=2).encode())
         results.append(result)

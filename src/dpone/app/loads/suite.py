@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, closing
 import attrs
 
 from dpone.app.inputs import Inputs
-from dpone.app.loads.runs import Runner
+from dpone.app.loads.executor import Executor
 from dpone.app.loads.trial import Trial
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import OpenProject, opened
@@ -24,7 +24,7 @@ Sandboxes = Callable[[], AbstractContextManager[Sandbox]]
 
 
 def run_tests(
-    target: str, *, ports: ProjectPorts, sandboxes: Sandboxes, runner: Runner, within: Within
+    target: str, *, ports: ProjectPorts, sandboxes: Sandboxes, executor: Executor, within: Within
 ) -> SuiteReport:
     """`target` is the project, a pipeline or a test file. A test that fails is in the report."""
     with opened(ports) as current, closing(_Bench(sandboxes)) as bench:
@@ -44,7 +44,7 @@ def run_tests(
                 project.require_sound(tested)
                 pipeline, sandbox = project.pipelines[tested], bench.emptied()
                 trial = Trial(
-                    file, pipeline, ports.files, ports.connectors, sandbox, runner, within
+                    file, pipeline, ports.files, ports.connectors, sandbox, executor, within
                 )
                 result = trial.run(result)
             except DponeError as error:

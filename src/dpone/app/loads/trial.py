@@ -3,9 +3,8 @@
 import attrs
 import pyarrow as pa
 
-from dpone.app.loads.load import LoadPorts, load
+from dpone.app.loads.executor import Executor
 from dpone.app.loads.reading import as_requested
-from dpone.app.loads.runs import Runner
 from dpone.domain import paths, wording
 from dpone.domain.authoring import process as model
 from dpone.domain.authoring.pipeline import Pipeline
@@ -13,7 +12,7 @@ from dpone.domain.authoring.process import Process, SourceOptions, Table
 from dpone.domain.connectors import Connectors
 from dpone.domain.errors import DponeError, Problem, Problems
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.plan import Job
+from dpone.domain.loads.job import Job, SourceFacts
 from dpone.domain.loads.results import LoadResult
 from dpone.domain.testing.cases import CaseFile, Fixture
 from dpone.domain.testing.codes import PipelineTestCode
@@ -23,7 +22,6 @@ from dpone.domain.tree import Placed
 from dpone_ports.arrow import columns_of
 from dpone_ports.deadline import Within
 from dpone_ports.filesystem import FileSystem
-from dpone_ports.progress import Silent
 from dpone_ports.sandbox import Sandbox
 from dpone_ports.source import Read, Source
 
@@ -37,12 +35,12 @@ class Trial:
     files: FileSystem
     connectors: Connectors
     sandbox: Sandbox
-    runner: Runner
+    executor: Executor
     within: Within
     _fixtures: list[str] = attrs.field(factory=list, init=False)
 
     def run(self, result: CaseResult) -> CaseResult:
-        began, errors, diff, case = self.runner.clock.now(), Problems(), [], self.file.value
+        began, errors, diff, case = self.executor.clock.now(), Problems(), [], self.file.value
         result = attrs.evolve(result, pipeline=self.pipeline.id)
         with errors.gathered(self.pipeline.id):
             process = self._process()
@@ -60,7 +58,7 @@ class Trial:
                 )
                 if diff:
                     errors.append(self._mismatch(f"The rows differ from {path}.", "output_fixture"))
-        seconds = (self.runner.clock.now() - began).total_seconds()
+        seconds = (self.executor.clock.now() - began).total_seconds()
         placed = (attrs.evolve(each, at=each.at or self.file.at()) for each in errors)
         return attrs.evolve(
             result,
@@ -101,7 +99,9 @@ class Trial:
             source, side = self.sandbox.fixture(path, data, rows_given, side.options)
         # The initial rows stand for earlier loads, though they come with no cursor.
         sink = attrs.evolve(sink, options=attrs.evolve(sink.options, allow_non_empty=True))
-        loaded = self._load(source, attrs.evolve(process, source=side, sink=sink))
+        tracks_position = self.connectors[process.source.type].tracks_position
+        tested = attrs.evolve(process, source=side, sink=sink)
+        loaded = self._load(source, tested, tracks_position=tracks_position)
 
         most = self.file.value.limits.max_rows
         request = Read(model.Source(sink.type, sink.connection_ref, sink.table), limit=most + 1)
@@ -123,15 +123,14 @@ class Trial:
             sink = attrs.evolve(tested.sink, table=table, strategy=model.Strategy("full_refresh"))
             self._load(source, Process("fixture", side, sink))
 
-    def _load(self, source: Source, process: Process) -> LoadResult:
-        runner, job = (
-            attrs.evolve(self.runner, contracts=self.pipeline.contracts),
-            Job(process, "test"),
-        )
-        keeper = runner.gatekeeper(job, partial=True)
+    def _load(
+        self, source: Source, process: Process, *, tracks_position: bool = False
+    ) -> LoadResult:
+        # A fixture is a file, but it stands for whatever the process really reads.
+        facts = SourceFacts(tracks_position=tracks_position)
+        job = Job(process, "test", contracts=self.pipeline.contracts, partial=True, source=facts)
         try:
-            ports = LoadPorts(source, self.sandbox.sink, runner.clock, Silent(), keeper)
-            return load(job, ports, retries=runner.retries)
+            return self.executor.execute(job, source=source, sink=self.sandbox.sink).require_load()
         except DponeError as error:
             if error.code is not LoadCode.FILE_INVALID:
                 raise

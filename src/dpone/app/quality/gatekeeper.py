@@ -1,6 +1,6 @@
 """The gate: between staging and publishing, the rows of a load are held to its contract."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Self
 
@@ -11,19 +11,21 @@ from dpone.app.quality.audit import Audit
 from dpone.domain import wording
 from dpone.domain.errors import Problem, Problems
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.evolution import Changes
-from dpone.domain.loads.plan import Job, Plan
+from dpone.domain.loads.deduplication import DropRepeats
+from dpone.domain.loads.job import Job
+from dpone.domain.loads.plan import WritePlan
+from dpone.domain.loads.writes import Upsert
 from dpone.domain.quality import verdicts
 from dpone.domain.quality.codes import QualityCode
-from dpone.domain.quality.contract import Check, Contract
+from dpone.domain.quality.contract import Check
 from dpone.domain.quality.gates import Terms, terms_of
-from dpone.domain.quality.moment import Interval, Moment
+from dpone.domain.quality.moment import Moment
 from dpone.domain.quality.quarantine import Stamp, by_rule
 from dpone.domain.quality.report import Origin, QualityReport, Result
 from dpone.domain.quality.rules import blames_rows
 from dpone.domain.quality.setting import TIMEOUT_SECONDS, Setting
-from dpone_ports.audit import Gate, Gated
-from dpone_ports.sink import Target
+from dpone_ports.audit import Gate, Quarantine
+from dpone_ports.sink import Destination, PendingWrites
 from dpone_ports.source import Read
 
 # Holding a row back can orphan another, and so on down a chain that may be as long as the table.
@@ -34,51 +36,43 @@ _MOST_VERSIONS = 10
 
 @attrs.frozen
 class Admission:
+    """The gate's decision. With `errors`, nothing may be published. `held` goes into the commit."""
+
+    report: QualityReport
+    errors: Problems
     quarantined: int = 0
+    held: Sequence[PendingWrites] = ()
     warnings: tuple[Problem, ...] = ()
 
 
-def gated(target: Target) -> Gated:
-    if not isinstance(target, Gated):
+def require_quarantine(destination: Destination) -> Quarantine:
+    if destination.quarantine is None:
         raise LoadCode.UNSUPPORTED.error(
             "This sink cannot audit staged rows, so it cannot enforce a `quality` block.",
             fix="Load into another sink.",
         )
-    return target
+    return destination.quarantine()
 
 
 @attrs.frozen
 class Gatekeeper:
-    """`audited` is given the report, whether or not the load goes on."""
-
     terms: Terms
     audit: Audit
     run_id: str
     now: datetime
-    audited: Callable[[QualityReport], None]
     origin: Origin = "gate"
 
     @classmethod
-    def of(
-        cls,
-        job: Job,
-        contracts: Mapping[str, Contract],
-        connections: Connections,
-        now: datetime,
-        interval: Interval,
-        audited: Callable[[QualityReport], None],
-        *,
-        partial: bool,
-    ) -> Self:
+    def of(cls, job: Job, connections: Connections, now: datetime) -> Self:
         process = job.process
-        terms, sink = terms_of(process, contracts), process.sink
+        terms, sink = terms_of(process, job.contracts), process.sink
         assert terms
         setting = Setting.of(
             terms.contract,
             terms.dataset,
             connections.specs[sink.type].connector,
             sink.table.schema,
-            Moment.of(now, interval),
+            Moment.of(now, job.interval),
             TIMEOUT_SECONDS,
         )
         setting = attrs.evolve(setting, tables={**setting.tables, terms.dataset.name: sink.table})
@@ -89,75 +83,69 @@ class Gatekeeper:
                 return sum(batch.num_rows for batch in rows.batches)
 
         audit = Audit(
-            setting, connections, sink.connection_ref, sink.table.schema, partial, source_rows
+            setting, connections, sink.connection_ref, sink.table.schema, job.partial, source_rows
         )
-        return cls(terms, audit, job.run_id, now, audited)
+        if job.replay is not None:
+            return cls(terms.for_replay(), audit, job.run_id, now, "replay")
+        return cls(terms, audit, job.run_id, now)
 
     def admit(
-        self,
-        target: Target,
-        plan: Plan,
-        changes: Changes,
-        require_ready: Callable[[], None],
-        *,
-        store: bool = True,
+        self, destination: Destination, plan: WritePlan, apply_filters: Callable[[], None]
     ) -> Admission:
-        """Settle the staged rows and leave those that may be published, or raise and store nothing.
+        """De-duplicate and audit the staged rows, and leave those that may be published.
 
-        `require_ready` judges those rows for the load itself, before the others are stored.
+        The gate chooses when to `apply_filters`, the plan's, because it judges older versions too.
         """
-        terms, checks = self.terms, self.terms.contract.checks
+        terms, checks, staging = self.terms, self.terms.contract.checks, destination.staging
+        gate = require_quarantine(destination).gate(self.audit.setting)
         sifting, held = terms.on_fail == "quarantine", 0
-        with gated(target).gate(plan, changes, self.audit.setting) as gate:
-            early: dict[str, Result] = {}
-            reserved = False
-            if sifting and plan.newest_wins and plan.cursor and target.key_faults(plan).shared:
-                early, held = self._sifted_versions(gate)
-                if reserved := any(blames_rows(c.test) for c in checks if c.id not in early):
-                    gate.reserve_older()
-            target.settle(plan, changes)
-            rest = _by_id(self.audit.of(gate, [c for c in checks if c.id not in early]))
-            results = _by_id(early.get(c.id) or rest[c.id] for c in checks)
-            standing = {
-                id_: r for id_, r in results.items() if id_ in rest or not verdicts.curable(r)
-            }
-            if sifting:
-                held += self._sift(gate, plan, results, standing, reserved=reserved)
-            blocking = [result for result in standing.values() if result.blocks]
-            kept = 0
-            try:
-                if terms.on_fail != "warn":
-                    Problems(result.problem(fatal=True) for result in blocking).raise_any()
-                require_ready()
-                # Stored first: a row may be held and the load fail, but never the other way round.
-                if sifting and store:
-                    gate.keep_held(Stamp(self.run_id, self.now, terms.contract.ref))
-                kept = held
-            finally:
-                self.audited(self._report(results.values(), kept))
+        ordered = sifting and plan.versions is not None and bool(plan.versions.order)
+        has_versions = ordered and bool(staging.key_faults().shared)
+        early: dict[str, Result] = {}
+        if has_versions:
+            staging.filter(DropRepeats())  # A row that came twice is one version, and is held once.
+        if has_versions or (ordered and plan.filters):
+            early, held = self._sift_versions(gate)
+        apply_filters()
+        reserved = has_versions and any(blames_rows(c.test) for c in checks if c.id not in early)
+        if reserved:
+            gate.reserve_older()
+        staging.keep_newest()
+
+        rest = _by_id(self.audit.of(gate, [c for c in checks if c.id not in early]))
+        results = _by_id(early.get(c.id) or rest[c.id] for c in checks)
+        standing = {id_: r for id_, r in results.items() if id_ in rest or not verdicts.curable(r)}
+        if sifting:
+            held += self._sift(gate, plan, results, standing, reserved=reserved)
+        report = self._report(results.values(), held)
+        blocking = [result for result in standing.values() if result.blocks]
+        if blocking and terms.on_fail != "warn":
+            return Admission(report, Problems(result.problem(fatal=True) for result in blocking))
+
         warnings = [r.problem(fatal=False) for r in results.values() if r.needs_attention]
-        if held and store and not self.audit.partial:
+        if not sifting or self.origin == "replay":
+            return Admission(report, Problems(), held, warnings=tuple(warnings))
+        if held and not self.audit.partial:
             warnings.append(
                 QualityCode.QUARANTINED.warning(
                     f"{wording.counted(held, 'row was', 'rows were')} held back from the target.",
                     fix="See them with `dpone quarantine list`.",
                 )
             )
-        return Admission(held, tuple(warnings))
+        writes = gate.held_writes(Stamp(self.run_id, self.now, terms.contract.ref))
+        return Admission(report, Problems(), held, writes, tuple(warnings))
 
-    def _sifted_versions(self, gate: Gate) -> tuple[dict[str, Result], int]:
+    def _sift_versions(self, gate: Gate) -> tuple[dict[str, Result], int]:
         """Judge every version of a key, so that a bad one cannot take a good one down with it."""
         own = [check for check in self.terms.contract.checks if verdicts.judges_one_row(check)]
         results = self.audit.of(gate, own)
         cures = [result.check for result in results if verdicts.curable(result)]
-        if held := gate.hold_back(cures) if cures else 0:
-            gate.drop_overtaken()
-        return _by_id(results), held
+        return _by_id(results), gate.hold_back(cures) if cures else 0
 
     def _sift(
         self,
         gate: Gate,
-        plan: Plan,
+        plan: WritePlan,
         results: dict[str, Result],
         standing: dict[str, Result],
         *,
@@ -168,7 +156,7 @@ class Gatekeeper:
         It updates `results`, which are reported, and `standing`, which are about the rows left.
         If older versions are `reserved`, the next one of a key takes the place of a held one.
         """
-        merging, held = reserved or plan.action == "merge", 0
+        merging, held = reserved or any(isinstance(write, Upsert) for write in plan.writes), 0
         again = [r.check for r in results.values() if verdicts.may_change(r.check, merging=merging)]
         for nth in range(1, _MOST_ROUNDS + 1):
             blocking = [result for result in standing.values() if result.blocks]

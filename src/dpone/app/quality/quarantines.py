@@ -7,19 +7,20 @@ from contextlib import ExitStack, contextmanager
 import attrs
 
 from dpone.app.environments import read_environment
-from dpone.app.loads.runs import Recorder, Recorders, Runner, Runners, blamed_on
+from dpone.app.loads.executor import Executor, Executors
+from dpone.app.loads.runs import Recorder, Recorders, blamed_on, job_of
 from dpone.app.ports import ProjectPorts
 from dpone.app.project import opened
-from dpone.app.quality.gatekeeper import gated
-from dpone.app.quality.replay import replay
+from dpone.app.quality.gatekeeper import require_quarantine
 from dpone.domain.authoring.pipeline import Pipeline
 from dpone.domain.authoring.process import Process
 from dpone.domain.codes import PipelineCode
 from dpone.domain.envelope import envelope
-from dpone.domain.errors import DponeError, Problems
+from dpone.domain.errors import DponeError
 from dpone.domain.quality import quarantine
 from dpone.domain.quality.codes import QualityCode
 from dpone.domain.quality.gates import terms_of
+from dpone.domain.quality.moment import Interval
 from dpone.domain.quality.quarantine import (
     EVERYTHING,
     HeldDocument,
@@ -30,7 +31,6 @@ from dpone.domain.quality.quarantine import (
     ReplayDocument,
     quarantine_of,
 )
-from dpone.domain.quality.report import QualityReport
 from dpone_ports.audit import Auditor
 
 
@@ -40,7 +40,7 @@ class Place:
 
     pipeline: Pipeline
     process: Process
-    runner: Runner
+    executor: Executor
     record: Recorder
 
     def show(
@@ -77,33 +77,32 @@ class Place:
 
     def replay(self, pick: Pick = EVERYTHING) -> ReplayDocument:
         """Publish the picked rows that now pass. The cursor does not move."""
-        reports, errors = list[QualityReport](), Problems()
-        with errors.gathered(), blamed_on(self.pipeline, self.process):
-            done = replay(self.process, pick, attrs.evolve(self.runner, audited=reports.append))
-        warnings = self.record(reports[-1:], self.pipeline.id)
-        errors.raise_any()
+        job = job_of(self.pipeline, self.process, self.executor.new_run_id(), Interval())
+        outcome = self.executor.execute(attrs.evolve(job, replay=pick))
+        warnings = self.record([outcome.report] if outcome.report else [], self.pipeline.id)
+        with blamed_on(self.pipeline, self.process):
+            done = outcome.require_load()
         failing = QualityCode.VIOLATED.problem(
-            f"Rows that still break a rule stay in the quarantine: {done.still_failing:,}.",
+            f"Rows that still break a rule stay in the quarantine: {done.quarantined:,}.",
             fix="Correct them or the contract and replay again, or purge them.",
         )
         return {
             "schema": "dpone.quarantine-replay.v1",
-            **envelope([failing] if done.still_failing else [], warnings),
+            **envelope([failing] if done.quarantined else [], warnings),
             "table": str(self.process.sink.table),
-            "published": done.published,
-            "still_failing": done.still_failing,
-            "superseded": done.superseded,
-            "quality": reports[-1].to_document() if reports else None,
+            "published": done.inserted,
+            "still_failing": done.quarantined,
+            "superseded": done.read - done.inserted - done.quarantined,
+            "quality": outcome.report.to_document() if outcome.report else None,
         }
 
     def purge(self, pick: Pick) -> PurgeDocument:
-        sink, connections = self.process.sink, self.runner.connections
-        with (
-            connections.discreet(),
-            connections.sink(sink).open(sink) as target,
-            gated(target).quarantine() as held,
-        ):
-            purged = held.purge(pick)
+        sink, connections = self.process.sink, self.executor.connections
+        with connections.discreet(), connections.sink(sink).open(sink) as destination:
+            checkpoints = destination.target.state().checkpoints
+            purged, writes = require_quarantine(destination).purge(pick)
+            if purged:
+                destination.target.commit((), writes, checkpoints)
         table = str(quarantine_of(sink.table))
         return PurgeDocument(schema="dpone.quarantine-purge.v1", table=table, purged=purged)
 
@@ -114,7 +113,7 @@ class Place:
     @contextmanager
     def _auditor(self) -> Iterator[Auditor | None]:
         """None if nothing has been loaded through its connection yet."""
-        connections, auditor = self.runner.connections, None
+        connections, auditor = self.executor.connections, None
         with blamed_on(self.pipeline, self.process), connections.discreet(), ExitStack() as stack:
             with self._unless_absent():
                 auditor = stack.enter_context(connections.auditor(self.process.sink.connection_ref))
@@ -135,7 +134,7 @@ class Place:
     @contextmanager
     def _unless_absent(self) -> Iterator[None]:
         """Without an auditor it is read by a source, which may only fail. The sink knows why."""
-        connections, sink = self.runner.connections, self.process.sink
+        connections, sink = self.executor.connections, self.process.sink
         try:
             yield
         except DponeError as error:
@@ -152,7 +151,7 @@ def find_places(
     environment: str | None,
     *,
     ports: ProjectPorts,
-    runners: Runners,
+    executors: Executors,
     recorders: Recorders,
 ) -> list[Place]:
     """In the whole project, each process with a `quality` block; in one pipeline, each process.
@@ -163,10 +162,10 @@ def find_places(
         workload = current.project.find(target)
         current.project.require_sound(workload)
         found = read_environment(current, environment)
-        runner, record = runners(found), recorders(current.project.config.records, found)
+        executor, record = executors(found), recorders(current.project.config.records, found)
         pipelines = current.project.pipelines
     return [
-        Place(pipeline, each, attrs.evolve(runner, contracts=pipeline.contracts), record)
+        Place(pipeline, each, executor, record)
         for pipeline in ([pipelines[workload]] if workload else pipelines.values())
         for each in ([pipeline.process(process)] if process and workload else pipeline.processes)
         if workload or each.quality

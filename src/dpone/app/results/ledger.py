@@ -36,8 +36,7 @@ def keep(store: ResultStore, parcels: Sequence[Parcel]) -> list[Audit]:
 
 def drain(outbox: Outbox, store: ResultStore, environment: str) -> int:
     """A drain that is cut short is simply repeated: saving an audit twice keeps it once."""
-    with outbox.emptied(environment) as parcels:
-        return len({audit.id for audit in keep(store, parcels)})
+    return outbox.drain(environment, lambda parcels: len({a.id for a in keep(store, parcels)}))
 
 
 def _occupied(outboxes: Iterable[Outbox]) -> Iterator[Outbox]:
@@ -61,7 +60,7 @@ class Ledger:
         if isinstance(self.store, Problem):
             return
         # Nearly always there is nothing to find, so it is not worth a wait.
-        for outbox in _occupied(map(Outbox.hasty, self.outboxes)):
+        for outbox in _occupied(map(Outbox.with_short_timeout, self.outboxes)):
             try:
                 drain(outbox, self.store, self.environment)
             except DponeError as error:

@@ -7,14 +7,14 @@ from typing import Any, Self
 import attrs
 
 from dpone.app.loads.connections import Connections
+from dpone.app.loads.executor import Executor
 from dpone.domain.authoring import process
 from dpone.domain.connectors import needs_values
 from dpone.domain.errors import DponeError
-from dpone.domain.loads.columns import TEXT
-from dpone.domain.loads.evolution import evolve
-from dpone.domain.loads.plan import Plan, TargetState
+from dpone.domain.loads.job import Job
 from dpone.domain.results.parcels import Parcel
-from dpone_ports.sink import Target
+from dpone_ports.clock import Clock
+from dpone_ports.progress import Silent
 from dpone_ports.source import Read, Rows
 
 TABLE = "_dpone_results_outbox"
@@ -25,13 +25,16 @@ class Outbox:
     """`prepare` is called before anything is put into it."""
 
     connections: Connections
+    clock: Clock
     source: process.Source
     sink: process.Sink
     prepare: Callable[[], None] = lambda: None
     may_exist: Callable[[], bool] = lambda: True
 
     @classmethod
-    def of(cls, connections: Connections, ref: str, schema: str | None) -> Self | None:
+    def of(
+        cls, connections: Connections, clock: Clock, ref: str, schema: str | None
+    ) -> Self | None:
         """Only a database gets one. Among files, it could match the glob of another load."""
         entry = connections.environment.connections.get(ref)
         connector = connections.specs[entry.type].connector if entry else None
@@ -42,6 +45,7 @@ class Outbox:
         table, kind = process.Table(TABLE, schema), connector.name
         return cls(
             connections,
+            clock,
             process.Source(kind, ref, table, options=connector.source()),
             process.Sink(kind, ref, table, process.Strategy("full_refresh"), connector.sink()),
         )
@@ -60,7 +64,7 @@ class Outbox:
                     return False
         return connections.sink(sink).inspect(sink).has_rows
 
-    def hasty(self) -> Self:
+    def with_short_timeout(self) -> Self:
         """The same, but it gives up on an embedded database that another load is holding."""
         environment, ref = self.connections.environment, self.sink.connection_ref
         entry = environment.connections[ref]
@@ -75,38 +79,46 @@ class Outbox:
 
     def put(self, parcel: Parcel) -> None:
         self.prepare()
-        with self.connections.sink(self.sink).open(self.sink) as target:
-            state = target.state()
-            _write(target, state, Plan("append" if state.columns else "replace"), [parcel])
+        self._load(lambda: [parcel], "incremental_append")
 
     def parcels(self) -> list[Parcel]:
         with self.connections.source(self.source).read(Read(self.source)) as rows:
             texts = (text for batch in rows.batches for text in batch["parcel"].to_pylist())
             return list(map(Parcel.from_text, texts))
 
-    @contextmanager
-    def emptied(self, environment: str) -> Iterator[list[Parcel]]:
-        """An environment's parcels, which are removed if the block ends well.
+    def drain(self, environment: str, deliver: Callable[[list[Parcel]], int]) -> int:
+        """Deliver an environment's parcels, remove them, and return what `deliver` has counted.
 
-        The table is held throughout, so nothing that is put meanwhile can be lost.
+        A load holds its table while it reads, so nothing that is put meanwhile can be lost.
         """
-        with self.connections.sink(self.sink).open(self.sink) as target:
-            state, parcels = target.state(), self.parcels()
-            yield [parcel for parcel in parcels if parcel.environment == environment]
-            others = [parcel for parcel in parcels if parcel.environment != environment]
-            if len(others) < len(parcels):
-                _write(target, state, Plan("replace"), others)
+        delivered = 0
+
+        def remaining() -> list[Parcel]:
+            nonlocal delivered
+            parcels = self.parcels()
+            delivered = deliver([each for each in parcels if each.environment == environment])
+            return [each for each in parcels if each.environment != environment]
+
+        self._load(remaining, "full_refresh")
+        return delivered
+
+    def _load(self, parcels: Callable[[], Sequence[Parcel]], mode: process.StrategyMode) -> None:
+        options = attrs.evolve(self.sink.options, allow_empty=True, allow_non_empty=True)
+        sink = attrs.evolve(self.sink, strategy=process.Strategy(mode), options=options)
+        # It is never retried, so it has no run id and leaves no checkpoint.
+        job = Job(process.Process("outbox", self.source, sink), run_id="")
+        executor = Executor(self.connections, self.clock, Silent(), retries=0)
+        executor.execute(job, source=_ParcelSource(parcels)).require_load()
 
 
-def _write(target: Target, state: TargetState, plan: Plan, parcels: Sequence[Parcel]) -> None:
-    import pyarrow as pa  # Most runs only look into an outbox.
+@attrs.frozen
+class _ParcelSource:
+    parcels: Callable[[], Sequence[Parcel]]
 
-    from dpone_ports import arrow
+    @contextmanager
+    def read(self, request: Read) -> Iterator[Rows]:
+        import pyarrow as pa  # Most runs only look into an outbox.
 
-    schema = pa.schema([arrow.field("parcel", TEXT)])
-    batch = pa.record_batch([[parcel.to_text() for parcel in parcels]], schema=schema)
-    rows = Rows(schema, [batch] if parcels else [], narrowed=True)
-    changes = evolve(state, target.prepare(rows, plan), plan)
-    target.stage(rows, lambda _: None)
-    target.settle(plan, changes)
-    target.publish(plan, changes, None)
+        texts = pa.array([parcel.to_text() for parcel in self.parcels()], pa.string())
+        batch = pa.record_batch({"parcel": texts})
+        yield Rows(batch.schema, [batch], narrowed=True)

@@ -64,6 +64,7 @@ def record(
         ledger = Ledger(store, outboxes(places, ports), environment)
         ledger.catch_up()
         audits = ledger.keep(audits_of(reports, environment, job, link))
+        connections.pool.close_idle()  # Others need not wait for a file while alerts go out.
         # Whoever replays is watching, and the owner heard of these rows when they were held.
         if news := [audit for audit in audits if audit.report["origin"] != "replay"]:
             courier(ledger, settings, ports).tell(news)
@@ -84,7 +85,7 @@ def masked(problems: Sequence[Problem], connections: Connections) -> list[Proble
 def outboxes(tables: Sequence[tuple[str, str]], ports: RecordPorts) -> list[Outbox]:
     """One beside each table of a connection, where its loads have their rights; then the spare."""
     schemas = dict.fromkeys((ref, table.rpartition(".")[0] or None) for ref, table in tables)
-    beside = (Outbox.of(ports.connections, ref, schema) for ref, schema in schemas)
+    beside = (Outbox.of(ports.connections, ports.clock, ref, schema) for ref, schema in schemas)
     return list(filter(None, (*beside, ports.spare)))
 
 

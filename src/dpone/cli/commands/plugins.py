@@ -28,11 +28,12 @@ def plugins(
     """List the plugins, where they are from, and what they offer."""
     from dpone.composition.plugins.listing import list_plugins
 
-    found, errors = list_plugins(name)
+    found, problems = list_plugins(name)
+    errors = [problem for problem in problems if problem.severity == "error"]
     if form == "json":
         output.document(found)
     else:
-        output.problems(errors)
+        output.problems(problems)
         listed = found["plugins"]
         built_in = sum(plugin["built_in"] for plugin in listed)
         faulty = sum(plugin["status"] == "faulty" for plugin in listed)

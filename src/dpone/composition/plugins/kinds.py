@@ -14,11 +14,13 @@ from dpone.domain.authoring.process import SinkOptions, SourceOptions, StrategyM
 from dpone.domain.digest import fingerprint
 from dpone.domain.errors import DponeError, Location
 from dpone.domain.fields import ID
+from dpone.domain.loads.writes import WriteKind
 from dpone.domain.tree import Map, planted
 from dpone_adapters.sql.dialects import require_dialect
 from dpone_adapters.yaml.structure import Structurer
 from dpone_ports.baseline_store import BaselineStoreSpec
 from dpone_ports.connectors import ConnectorSpec
+from dpone_ports.hooks import API_VERSION, OLDEST_SINK_API
 
 if TYPE_CHECKING:
     from dpone.domain.environments import Credentials, Vault
@@ -56,6 +58,8 @@ def _connector(spec: ConnectorSpec, plugin: Plugin) -> ConnectorSpec:
         return spec
     from dpone.domain.plugins.options import options_of
 
+    if spec.connector.sink and plugin.api < OLDEST_SINK_API:
+        spec = _refuse_sink(spec, plugin)
     connector = spec.connector
     options_of(connector.connection)
     json.dumps(dict(connector.example_connection))  # A scaffold will write it out.
@@ -73,16 +77,34 @@ def _connector(spec: ConnectorSpec, plugin: Plugin) -> ConnectorSpec:
         raise TypeError("`auditor` must be a function that opens one")
     if connector.dialect is not None:
         require_dialect(connector.dialect)
-    if isinstance(connector.strategies, str):
-        raise TypeError("`strategies` must be a tuple of them")
-    if unknown := set(connector.strategies) - set(get_args(StrategyMode)):
-        raise ValueError(f"there is no strategy {min(unknown)!r}")
+    for field, given, known in (
+        ("writes", connector.writes, WriteKind),
+        ("strategies", connector.allowed_strategies, StrategyMode),
+    ):
+        if isinstance(given, str):
+            raise TypeError(f"`{field}` must be a tuple of them")
+        if unknown := set(given) - set(get_args(known)):
+            raise ValueError(f"`{field}` has the unknown {min(unknown)!r}")
     openers: dict[str, Any] = {
         role: partial(_opened, opener, plugin, connector.extra)
         for role in ("source", "sink", "auditor")
         if (opener := getattr(spec, role))
     }
     return attrs.evolve(spec, **openers)
+
+
+def _refuse_sink(spec: ConnectorSpec, plugin: Plugin) -> ConnectorSpec:
+    """The connector's source and auditor stay."""
+    problem = plugin.problem(
+        f"is written for version {plugin.api} of the plugin API, and its sink "
+        f"`{spec.connector.name}` must be written for version {OLDEST_SINK_API}"
+    )
+    fix = (
+        f"Upgrade {plugin.distribution or 'the plugin'}. If it is yours, port the sink as "
+        f"docs/plugin-guide.md shows, and set `DPONE_API = {API_VERSION}`."
+    )
+    connector = attrs.evolve(spec.connector, sink=None, sink_refusal=attrs.evolve(problem, fix=fix))
+    return attrs.evolve(spec, connector=connector, sink=None)
 
 
 def _opened(opener: Callable[[Any], Any], plugin: Plugin, extra: str | None, endpoint: Any) -> Any:
@@ -92,6 +114,9 @@ def _opened(opener: Callable[[Any], Any], plugin: Plugin, extra: str | None, end
     try:
         return opener(endpoint)
     except ImportError as error:
+        if (error.name or "").startswith(("dpone_ports.", "dpone_adapters.")):
+            cause = f"imports a name that version {API_VERSION} of the plugin API lacks"
+            raise DponeError(plugin.problem(f"{cause}: {plugin.told(error)}")) from None
         wanted = f"{plugin.distribution}[{extra}]" if extra and plugin.distribution else None
         raise ConnectionCode.EXTRA_MISSING.error(
             f"The plugin {plugin} could not import what it needs: {error}.",

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 def list_plugins(name: str | None = None) -> tuple[PluginListDocument, list[Problem]]:
-    """Every plugin, or those that have or offer `name`; and their faults."""
+    """Every plugin, or those that have or offer `name`; and their faults and warnings."""
     plugins = load_plugins()
     kinds: list[Offers[Any]] = [
         *(plugins.specs, plugins.recipes, plugins.resolvers),
@@ -42,12 +42,18 @@ def list_plugins(name: str | None = None) -> tuple[PluginListDocument, list[Prob
     faults = [fault for kind in kinds for fault in kind.installed.faults if fault[0] in shown]
     errors = list(dict.fromkeys(problem for _, problem in faults))
     faulty = {plugin for plugin, _ in faults}
+    claims = plugins.specs.installed
+    warnings = [
+        refusal.as_warning()
+        for each, spec in claims.offers.items()
+        if claims.owners[each] in shown and (refusal := spec.connector.sink_refusal)
+    ]
     return {
         "schema": "dpone.plugin-list.v1",
         "api_version": API_VERSION,
         "plugins": [_described(plugin, plugins, plugin in faulty) for plugin in shown],
-        **envelope(errors),
-    }, errors
+        **envelope(errors, warnings),
+    }, [*errors, *warnings]
 
 
 def _described(plugin: Plugin, plugins: Plugins, faulty: bool) -> PluginDocument:

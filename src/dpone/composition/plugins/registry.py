@@ -35,6 +35,7 @@ class Plugin:
     code: object = None
     hooks: dict[str, Callable[..., object]] = attrs.field(factory=dict)
     fault: Problem | None = None
+    api: int = API_VERSION
 
     @property
     def distribution(self) -> str | None:
@@ -131,10 +132,12 @@ class Registry:
         return None
 
     def _register(self, plugin: Plugin, code: object) -> None:
-        if (wanted := getattr(code, "DPONE_API", 1)) != API_VERSION:
+        wanted = API_VERSION if plugin.built_in else getattr(code, "DPONE_API", 1)
+        if wanted not in range(1, API_VERSION + 1):
             raise RefusedError(
                 f"is written for version {wanted!r} of the plugin API, and this is {API_VERSION}"
             )
+        plugin.api = wanted
         self._manager.register(code, str(id(plugin)))
         hooks = {
             caller.name: each

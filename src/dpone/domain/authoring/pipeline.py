@@ -53,7 +53,10 @@ class QueryFacts:
 
 @attrs.frozen
 class Pipeline:
-    """`processes` are in dependency order, with their SQL inline and their quality resolved."""
+    """`processes` are in dependency order, with their SQL inline and their quality resolved.
+
+    `doubts` are its strategies' warnings.
+    """
 
     metadata: Placed[Metadata]
     mode: Mode
@@ -63,6 +66,7 @@ class Pipeline:
     files: tuple[SourceFile, ...]
     recipe: Resolution | None = None
     contracts: Mapping[str, "Contract"] = attrs.field(factory=dict)
+    doubts: tuple[Problem, ...] = ()
 
     @property
     def id(self) -> str:
@@ -92,17 +96,7 @@ class Pipeline:
     def warnings(self) -> list[Problem]:
         found = [query.doubt.as_warning() for query in self.queries.values() if query.doubt]
         found += self.recipe.warnings() if self.recipe else ()
-        return found + [
-            PipelineCode.APPEND_WITHOUT_CURSOR.warning(
-                f"`{process.name}` appends without an `incremental_column`, so a second load "
-                "would read the same rows again.",
-                fix="Add `source.options.incremental_column`, or use another strategy.",
-                at=self.places[process.name],
-            )
-            for process in self.processes
-            if process.sink.strategy.mode == "incremental_append"
-            and not process.source.options.incremental_column
-        ]
+        return [*found, *self.doubts]
 
 
 def arrange(written: Sequence[Placed[Process]], quality: Quality | None) -> tuple[Process, ...]:

@@ -9,6 +9,7 @@ from dpone.domain.fields import (
     Between,
     Columns,
     Count,
+    Format,
     Id,
     InvalidValueError,
     Name,
@@ -58,6 +59,7 @@ class SourceOptions:
     lookback_days: Annotated[int, Between(0, 36_500)] | None = None
     lookback_minutes: Annotated[int, Between(0, 1_000_000)] | None = None
     lookback_values: Count | None = None
+    cursor_timezone: Annotated[str, Format("timezone")] | None = None
     columns: Columns = ()
     exclude_columns: Columns = ()
     custom_predicate: str | None = None
@@ -92,14 +94,6 @@ class Source:
 class Strategy:
     mode: StrategyMode
     unique_key: Columns = ()
-
-    def __attrs_post_init__(self) -> None:
-        if self.mode == "incremental_merge" and not self.unique_key:
-            raise InvalidValueError(
-                "merges without a key",
-                "mode",
-                fix="Add `unique_key` with the column or columns that identify a row.",
-            )
 
 
 @attrs.frozen

@@ -88,13 +88,13 @@ class LoadCode(Code):
     FULL_REFRESH_REQUIRED = (
         "DPONE_LOAD_FULL_REFRESH_REQUIRED",
         Exit.UNSAFE,
-        "Adding to what the target holds could double rows.",
+        "The load cannot safely carry on from what the target holds.",
     )
     BUSY = "DPONE_LOAD_TARGET_BUSY", Exit.UNAVAILABLE, "Another process holds the target."
     RELOADED = (
         "DPONE_LOAD_RELOADED",
         Exit.OK,
-        "The cursor did not belong to this source and target, so every row was read again.",
+        "The checkpoint did not belong to this source and target, so every row was read again.",
     )
     COLUMN_GONE = (
         "DPONE_LOAD_COLUMN_GONE",

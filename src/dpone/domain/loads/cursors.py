@@ -1,9 +1,12 @@
 """Where the next incremental load starts, so that ties and late commits lose nothing."""
 
 import math
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
+from itertools import pairwise
 from typing import TypeAlias
+from zoneinfo import ZoneInfo
 
 import attrs
 
@@ -15,7 +18,17 @@ from dpone.domain.loads.columns import Column
 Value: TypeAlias = datetime | date | Decimal
 
 _VALUES = 1_000
-_FURTHEST_ZONE = timedelta(hours=14)
+MOST_OUTLIERS = 1_000
+_EARLIEST_ZONE, _LATEST_ZONE = (timezone(timedelta(hours=hours)) for hours in (-12, 14))
+
+
+@attrs.frozen
+class Window:
+    """The rows where `start <= column < end`. A NULL is in every window that has no end."""
+
+    column: str
+    start: Value | None = None
+    end: Value | None = None
 
 
 @attrs.frozen
@@ -34,7 +47,7 @@ class Activity:
 
 @attrs.frozen
 class Cursor:
-    """`high` is the highest value loaded. No open transaction can add a row below `settled`.
+    """`high` is the highest value published. No row is still to come below `settled`.
 
     While writers are open, `pending` is what `settled` becomes once all that had begun by
     `pending_since` have ended, and so have those with an id in `awaited`.
@@ -49,6 +62,8 @@ class Cursor:
 
 def require_fit(column: Column, options: SourceOptions) -> None:
     kind = column.type.kind
+    if kind == "null":  # It has no value yet.
+        return
     if kind not in ("timestamp", "timestamptz", "date", "integer", "decimal"):
         raise LoadCode.COLUMN_INVALID.error(
             f"`incremental_column` names `{column.name}`, which arrives as {column.native}.",
@@ -64,11 +79,38 @@ def require_fit(column: Column, options: SourceOptions) -> None:
         )
 
 
-def ceiling(column: Column, now: datetime) -> Value | None:
-    """A value in the future must not move the cursor, or rows before it would never be read."""
-    latest = (now.astimezone(UTC) + _FURTHEST_ZONE).replace(tzinfo=None)
-    ceilings: dict[str, Value] = {"timestamptz": now, "timestamp": latest, "date": latest.date()}
-    return ceilings.get(column.type.kind)
+def latest_plausible(column: Column, now: datetime) -> Value | None:
+    """A later time is in the future in every zone, and is ignored. Numbers have no such limit."""
+    return _clock_reading(column, now, _LATEST_ZONE)
+
+
+def earliest_to_come(column: Column, now: datetime, options: SourceOptions) -> Value | None:
+    """What a row that is written now has at least. Without a zone, it may be anywhere's time."""
+    zone = options.cursor_timezone
+    return _clock_reading(column, now, ZoneInfo(zone) if zone else _EARLIEST_ZONE)
+
+
+def _clock_reading(column: Column, now: datetime, zone: tzinfo) -> Value | None:
+    local = now.astimezone(zone).replace(tzinfo=None)
+    readings: dict[str, Value] = {"timestamptz": now, "timestamp": local, "date": local.date()}
+    return readings.get(column.type.kind)
+
+
+def below_outliers(
+    highest: Sequence[Value], old: Cursor | None, options: SourceOptions
+) -> Value | None:
+    """The number beneath the lowest gap among the `highest` that a lookback would not bridge.
+
+    A mistyped id lies above such a gap, and rows are still to come below it. The gap counts as a
+    real jump once more than `MOST_OUTLIERS` rows lie above it, and so is not among those values.
+    """
+    numbers = sorted(value for value in highest if isinstance(value, Decimal))
+    floor = old.settled if old and isinstance(old.settled, Decimal) else Decimal(0)
+    if len(numbers) <= MOST_OUTLIERS:
+        numbers = [floor, *numbers]
+    widest = max(_VALUES, options.lookback_values or 0)
+    gaps = (low for low, high in pairwise(numbers) if high > floor and high - low > widest)
+    return next(gaps, None)
 
 
 def lookback(value: Value, options: SourceOptions) -> timedelta | int:
@@ -89,18 +131,21 @@ def start(cursor: Cursor, options: SourceOptions) -> Value | None:
     return None if settled is None else _before(settled, lookback(settled, options))
 
 
-def advanced(old: Cursor | None, high: Value | None, activity: Activity | None) -> Cursor | None:
-    """The cursor after a load whose highest value was `high`."""
-    if old and high is not None and sort_of(old.high) != sort_of(high):
+def advance(
+    old: Cursor | None, high: Value | None, activity: Activity | None, limit: Value | None = None
+) -> Cursor | None:
+    """The cursor after a load whose highest value was `high`. It never settles above `limit`."""
+    if old and any(sort_of(old.high) != sort_of(new) for new in (high, limit) if new is not None):
         old = None  # The column's type changed, as from a date to a timestamp.
     high = _later(high, old.high if old else None)
     if high is None:
         return None
     settled = old.settled if old else None
-    safe: Value | None = high
+    reached = limit if limit is not None and is_before(limit, high) else high
+    safe: Value | None = reached
     if activity and activity.oldest_open:
         # A transaction that has not written yet may still stamp a row with the time it began.
-        safe = _before(high, activity.now - activity.oldest_open)
+        safe = _before(reached, activity.now - activity.oldest_open)
     if not activity or not (activity.oldest_writer or activity.undated):
         return Cursor(high, _later(settled, safe))
     # What an open writer has stamped cannot be seen, so the cursor waits for it to end.
@@ -144,6 +189,18 @@ def _before(value: Value, distance: timedelta | int) -> Value | None:
         return value - distance
     except OverflowError:
         return None
+
+
+def is_before(first: Value | None, second: Value | None) -> bool:
+    """None is below every value. A date stands for its midnight, as when its column is widened."""
+    if first is None or second is None:
+        return second is not None
+    if type(first) is not type(second):
+        first, second = (
+            datetime.combine(each, time()) if type(each) is date else each
+            for each in (first, second)
+        )
+    return sort_of(first) != sort_of(second) or first < second  # type: ignore[operator]
 
 
 def sort_of(value: Value) -> tuple[type, bool]:

@@ -6,7 +6,7 @@ import attrs
 
 from dpone.domain.authoring.process import SourceOptions
 from dpone.domain.envelope import Envelope, envelope
-from dpone.domain.errors import Problem
+from dpone.domain.errors import DponeError, Problem
 from dpone.domain.loads import cursors
 from dpone.domain.loads.cursors import Activity, Cursor
 from dpone.domain.loads.plan import Action
@@ -17,6 +17,7 @@ class CursorResultDocument(TypedDict):
     column: str
     value: str
     lookback: str
+    next_read_from: str | None
     open_transactions: Literal["none", "waited_for", "unseen"]
 
 
@@ -28,6 +29,7 @@ class LoadDocument(TypedDict):
     rows_inserted: int
     rows_updated: int
     rows_quarantined: int
+    rows_outdated: int
     columns_added: list[str]
     columns_altered: list[str]
     columns_dropped: list[str]
@@ -50,7 +52,10 @@ class RunDocument(Envelope):
 
 @attrs.frozen
 class LoadResult:
-    """A row that was read and is not counted elsewhere was there already, or superseded."""
+    """`outdated` rows were older than the target's.
+
+    A row that was read and is not counted elsewhere was there already, or has a newer version.
+    """
 
     process: str
     table: str
@@ -65,6 +70,7 @@ class LoadResult:
     seconds: float = 0
     warnings: tuple[Problem, ...] = ()
     quarantined: int = 0
+    outdated: int = 0
 
     def to_document(self) -> LoadDocument:
         return LoadDocument(
@@ -75,12 +81,28 @@ class LoadResult:
             rows_inserted=self.inserted,
             rows_updated=self.updated,
             rows_quarantined=self.quarantined,
+            rows_outdated=self.outdated,
             columns_added=list(self.added),
             columns_altered=list(self.altered),
             columns_dropped=list(self.dropped),
             cursor=self.cursor,
             seconds=round(self.seconds, 3),
         )
+
+
+@attrs.frozen
+class Outcome:
+    """What came of a job. One that failed has `errors` and no `load`, but may have a report."""
+
+    load: LoadResult | None = None
+    report: QualityReport | None = None
+    errors: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+
+    def require_load(self) -> LoadResult:
+        if self.load is None:
+            raise DponeError(*self.errors)
+        return self.load
 
 
 @attrs.frozen
@@ -116,15 +138,13 @@ class RunReport:
 def cursor_document(
     cursor: Cursor, options: SourceOptions, activity: Activity | None
 ) -> CursorResultDocument:
+    start = cursors.start(cursor, options)
     return CursorResultDocument(
         column=options.incremental_column or "",
         value=str(cursor.high),
         lookback=cursors.span(cursors.lookback(cursor.high, options)),
-        open_transactions=(
-            "waited_for"
-            if activity.oldest_open or activity.oldest_writer or activity.undated
-            else "none"
-        )
+        next_read_from=None if start is None else str(start),
+        open_transactions=("waited_for" if activity.oldest_open or activity.undated else "none")
         if activity
         else "unseen",
     )

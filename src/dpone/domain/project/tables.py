@@ -9,6 +9,7 @@ from dpone.domain.authoring.process import Process, Sink, Source, Table
 from dpone.domain.codes import ProjectCode
 from dpone.domain.connectors import Connectors
 from dpone.domain.errors import Problem
+from dpone.domain.loads.strategies import strategy_of
 
 
 class TableName(NamedTuple):
@@ -54,7 +55,7 @@ def overwritten(
     for by_schema in writers(pipelines, connectors).values():
         for shared in (own for own in by_schema.values() if len(own) > 1):
             ids = {writer.pipeline.id for writer in shared}
-            refreshing = [w for w in shared if w.process.sink.strategy.mode == "full_refresh"]
+            refreshing = [w for w in shared if strategy_of(w.process).replaces_target]
             harmful = refreshing if len(ids) > 1 else [w for w in refreshing if w is not shared[0]]
             if harmful and ids & concerning:
                 yield _overwrites(harmful[0], shared)

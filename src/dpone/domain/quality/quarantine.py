@@ -6,11 +6,10 @@ from typing import Literal, TypedDict
 
 import attrs
 
-from dpone.domain.authoring.process import Process, Table
+from dpone.domain.authoring.process import Table
 from dpone.domain.digest import fingerprint
 from dpone.domain.envelope import Envelope, Framed
 from dpone.domain.loads.columns import TEXT, Column, DataType
-from dpone.domain.loads.plan import Action, Plan, TargetState, row_key
 from dpone.domain.quality.moment import aware
 from dpone.domain.quality.report import QualityDocument, Row
 
@@ -138,14 +137,4 @@ def row_document(row: Row) -> HeldRowDocument:
         quarantined_at=at or "",
         contract=row[CONTRACT] or "",
         values={name: value for name, value in row.items() if name not in MARK_NAMES},
-    )
-
-
-def replay_plan(process: Process, state: TargetState) -> Plan:
-    """A row that the target already has is not added again, so a killed replay can be repeated."""
-    strategy, cursor = process.sink.strategy, process.source.options.incremental_column
-    merging = strategy.mode == "incremental_merge"
-    action: Action = "replace" if not state.columns else "merge" if merging else "append"
-    return Plan(
-        action, row_key(process), cursor, newest_wins=merging, skip_loaded=action == "append"
     )

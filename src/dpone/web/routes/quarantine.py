@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from dpone.app.console import journal, triage
 from dpone.domain.codes import ProjectCode
+from dpone.domain.loads.strategies import strategy_of
 from dpone.domain.quality.quarantine import Pick
 from dpone.domain.results.actions import Action
 from dpone.web import lanes
@@ -137,8 +138,8 @@ def confirm_purge(
         raise only_editors()
     pick = attrs.evolve(choice.pick(), before=ports.clock.now())
     place = triage.place(workload, process, ports=ports)
-    mode = place.process.sink.strategy.mode
-    return page(request, "purge", held=place.summary(pick), pick=pick, rows=choice.rows, mode=mode)
+    held, rereads = place.summary(pick), strategy_of(place.process).replaces_target
+    return page(request, "purge", held=held, pick=pick, rows=choice.rows, rereads=rereads)
 
 
 @router.post(f"{PLACE}/purge")

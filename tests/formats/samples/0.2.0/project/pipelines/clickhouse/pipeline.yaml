@@ -1,0 +1,9 @@
+kind: dpone.flow.v1
+metadata:
+  id: clickhouse
+
+processes:
+  - name: load
+    source: {"type": "file", "connection_ref": "landing", "table": {"name": "rows.csv"}, "options": {"incremental_column": "id"}}
+    sink: {"type": "clickhouse", "connection_ref": "clickhouse-3", "table": {"name": "t"}, "strategy": {"mode": "incremental_append", "unique_key": []}, "options": {}}
+    quality: {contract: c@v2, on_fail: quarantine}

@@ -1,0 +1,10 @@
+apiVersion: v3.1.0
+kind: DataContract
+id: c
+version: 1.0.0
+status: active
+schema:
+  - name: t
+    properties: [{name: name, logicalType: string, enum: [{value: Zoë}, {value: Bo}]}, {name: price, logicalType: number, required: true}]
+    quality: []
+customProperties: [{property: samples, value: true}]

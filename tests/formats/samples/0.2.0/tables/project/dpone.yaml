@@ -1,0 +1,1 @@
+schema: dpone.project.v1

@@ -1,0 +1,10 @@
+CREATE TABLE orders (id INTEGER PRIMARY KEY, name TEXT, price DECIMAL(9, 2), seen TIMESTAMP);
+INSERT INTO orders VALUES (1, 'Zoë', 1.50, '2026-01-01'), (2, 'Bo', 2, '2026-01-02'), (3, 'Bo', 3, '2026-01-31 09:00:00');
+CREATE TABLE events AS FROM orders UNION ALL FROM orders WHERE id = 3;
+CREATE TABLE north AS SELECT id, seen FROM orders;
+CREATE TABLE south AS SELECT id + 10 AS id, seen - INTERVAL 1 DAY AS seen FROM orders;
+CREATE TABLE inbox AS SELECT 1 AS id;
+INSERT INTO orders VALUES (4, 'Ève', 4.25, '2026-01-31 09:01:00.5'), (5, 'Bo', NULL, '2026-01-31 09:02:00'), (6, 'bo', 6, '2026-01-31 09:03:00'), (7, 'Zoë', 7, '2026-01-31 09:04:00');
+INSERT INTO events FROM orders WHERE id > 3;
+ALTER TABLE events ADD COLUMN note TEXT DEFAULT 'late';
+UPDATE inbox SET id = 2;
