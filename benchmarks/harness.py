@@ -41,7 +41,12 @@ class Measured:
 
 @cache
 def ours() -> str:
-    """Our command, with its bytecode compiled."""
+    """Our command, with its bytecode compiled, or the one that DPONE_BENCHMARK_COMMAND names.
+
+    That is the path of `dpone` in another environment, such as one with an earlier release.
+    """
+    if other := os.environ.get("DPONE_BENCHMARK_COMMAND"):
+        return str(Path(other).absolute())
     for package in ("dpone", "dpone_ports", "dpone_adapters"):
         compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=1)
     return str(Path(sys.executable).with_name("dpone"))

@@ -1,25 +1,31 @@
 """Loads out of PostgreSQL and MariaDB, beside dlt and bare scripts. It starts its own servers.
 
-`python -m benchmarks.loads duckdb` measures one route, `mariadb` that source, and `growth`
-ten times the rows.
+`python -m benchmarks.loads duckdb` measures one route, `mariadb` that source, `within` a load
+inside one PostgreSQL database, `memory` the peak at three sizes, and `growth` ten times the rows.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from urllib.parse import quote
 
 from benchmarks.figures import table, versus
-from benchmarks.harness import Measured, in_turn, once, ours, peer
+from benchmarks.harness import Measured, in_turn, once, ours
+from benchmarks.load_setup import (
+    CHECKSUM,
+    SCRIPTS,
+    STRATEGIES,
+    Bench,
+    bench,
+    process,
+    require_checksum,
+    shown,
+)
 from tests.loads import servers
 
 ROWS = 3_000_000
+MEMORY_ROWS = (500_000, 5_000_000, 15_000_000)
 ROUNDS = 3
 PEERS = {"duckdb": ("dlt", "bare script"), "postgres": ("dlt",), "clickhouse": ("bare script",)}
 # How many times as fast as each peer we mean to be. Within 1.25 times a script's time is 0.8.
@@ -33,29 +39,8 @@ TARGETS = {
     ("postgres to clickhouse, full refresh", "bare script"): 0.8,
     ("postgres to clickhouse, 10% merge", "bare script"): 0.8,
     ("mariadb to duckdb, full refresh", "dlt"): 2,
+    ("within postgres, full refresh", "dlt"): 3,
 }
-PARTS = (*PEERS, "mariadb", "growth")
-AS_WE_RUN = {"OPENBLAS_NUM_THREADS": "1"}
-SCRIPTS = Path(__file__).parent / "load_scripts"
-DLT = (
-    "dlt[duckdb,postgres,parquet]==1.31.*",
-    "adbc-driver-postgresql",
-    "connectorx",
-    "numpy",
-    "pymysql",
-    "sqlalchemy",
-)
-EVENTS = """
-SELECT n::bigint AS id, (n::bigint * 7919 % 100000)::int AS customer_id,
-  (n % 9 + 1)::smallint AS quantity, (n % 100000 / 100.0)::numeric(12, 2) AS amount,
-  sin(n) AS score, n % 3 = 0 AS paid, (ARRAY['new', 'paid', 'sent', 'closed'])[n % 4 + 1] AS status,
-  (ARRAY['DE', 'FR', 'US', 'JP', 'BR'])[n % 5 + 1] AS country,
-  'user' || n || '@example.com' AS email,
-  CASE WHEN n % 4 > 0 THEN md5(n::text) END AS note, md5('t' || n)::uuid AS token,
-  date '2020-01-01' + n % 1500 AS ordered_on,
-  timestamptz '2020-01-01Z' + n * interval '1 second' AS updated_at
-FROM generate_series(1, {rows}) n
-"""
 MARIADB_EVENTS = (
     "SET PASSWORD = PASSWORD('benchmark')",
     "CREATE DATABASE source",
@@ -69,165 +54,11 @@ MARIADB_EVENTS = (
       if(seq % 4 > 0, md5(seq), NULL), uuid(), date '2020-01-01' + INTERVAL seq % 1500 DAY,
       timestamp '2020-01-01 00:00:00' + INTERVAL seq SECOND FROM seq_1_to_{ROWS}""",
 )
-# Something of every column, in words that all four engines have.
-CHECKSUM = """SELECT count(*), sum(id), sum(customer_id), sum(quantity), sum(amount),
-  round(sum(score) * 1000), sum(CASE WHEN paid THEN 1 ELSE 0 END), sum(ascii(status)),
-  sum(ascii(country)), sum(length(email)), sum(ascii(note)), sum(ascii(concat(token, ''))),
-  sum(extract(day FROM ordered_on)), sum(extract(minute FROM updated_at)) FROM {}"""
-
-
-@dataclass
-class Bench:
-    server: servers.Server
-    home: Path
-    edits: int = 0
-
-    def url(self, database: str) -> str:
-        password = quote(self.server.password, safe="")
-        address = f"127.0.0.1:{self.server.port}/{database}"
-        # We use no TLS on loopback, so the peers must not pay for it.
-        return f"postgresql://loader:{password}@{address}?sslmode=disable"
-
-    def sql(self, database: str, *statements: str) -> list[tuple]:
-        with servers.postgres_connection(self.server, database) as connection:
-            cursors = [connection.execute(statement) for statement in statements]
-            return cursors[-1].fetchall() if cursors[-1].description else []
-
-    def fill(self, rows: int) -> None:
-        self.sql(
-            "source",
-            "DROP TABLE IF EXISTS events",
-            f"CREATE TABLE events AS {EVENTS.format(rows=rows)}",
-            "ALTER TABLE events ADD PRIMARY KEY (id)",
-            "VACUUM (FREEZE, ANALYZE) events",
-            "CHECKPOINT",
-        )
-
-    def edit(self) -> None:
-        """Change a tenth of the rows, spread over the whole table, to later than any row."""
-        self.edits += 1
-        self.sql(
-            "source",
-            "UPDATE events SET quantity = quantity + 1, updated_at = updated_at + "
-            f"interval '{400 * self.edits} days' WHERE id % 10 = {self.edits}",
-            "VACUUM events",
-            "CHECKPOINT",
-        )
-
-    def write_project(self, kind: str, server: servers.Server) -> None:
-        connections = {
-            "source": server.entry(kind, "source"),
-            "postgres": self.server.entry("postgres", "sink"),
-            "duckdb": {"type": "duckdb", "connection": {"path": "ours.duckdb"}},
-            "clickhouse": {"type": "clickhouse", "connection": {"path": "ours.clickhouse"}},
-        }
-        files = {
-            "dpone.yaml": {"schema": "dpone.project.v1", "layout": {"mode": "domain_first"}},
-            "workloads/all/ownership.yaml": {
-                "schema": "dpone.domain-ownership.v1",
-                "domain": "all",
-                "owner": {"team": "data", "contact": "data@example.com"},
-            },
-            "platform/connection-registries/dev.yaml": {
-                "schema": "dpone.connection-registry.v1",
-                "environment": "dev",
-                "connections": connections,
-            },
-        }
-        strategies = {
-            "whole": {"mode": "full_refresh"},
-            "merged": {"mode": "incremental_merge", "unique_key": "id"},
-        }
-        for sink in PEERS:
-            for name, strategy in strategies.items():
-                source = {
-                    "table": {"name": "events"},
-                    "options": {"incremental_column": "updated_at"},
-                }
-                into = {"table": {"name": name}, "strategy": strategy}
-                process = {
-                    "name": "load",
-                    "source": {"type": kind, "connection_ref": "source", **source},
-                    "sink": {"type": sink, "connection_ref": sink, **into},
-                }
-                files[f"workloads/all/pipelines/{sink}_{name}/pipeline.yaml"] = {
-                    "kind": "dpone.flow.v1",
-                    "metadata": {"id": f"{sink}_{name}"},
-                    "processes": [process],
-                }
-        for path, content in files.items():
-            (self.home / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.home / path).write_text(json.dumps(content))
-
-    def ours(self, sink: str, name: str) -> Measured:
-        self.sql("sink", "CHECKPOINT")
-        return once([ours(), "run", f"{sink}_{name}"], self.home, self.server.variables("postgres"))
-
-    def theirs(self, who: str, sink: str, name: str) -> Measured:
-        self.sql("sink", "CHECKPOINT")
-        mode = "full" if name == "whole" else "merge"
-        if who == "dlt":
-            address = self.url("sink") if sink == "postgres" else "dlt.duckdb"
-            return self.dlt(self.url("source"), sink, address, name, mode)
-        argv = [SCRIPTS / f"bare_{sink}.py", self.url("source"), f"bare.{sink}", name, mode]
-        return once([sys.executable, *argv], self.home, AS_WE_RUN)
-
-    def dlt(self, *arguments: str) -> Measured:
-        python = peer("dlt", *DLT) / "python"
-        return once([python, SCRIPTS / "with_dlt.py", *arguments], self.home, AS_WE_RUN)
-
-    def require_equal(
-        self, sink: str, name: str, peers: Sequence[str] = (), wanted: Sequence[object] = ()
-    ) -> None:
-        """A time counts only if the target holds what the source does."""
-        places = {
-            "ours": (f"ours.{sink}", name),
-            "dlt": (f"dlt.{sink}", f"dlt_{name}.events"),
-            "bare script": (f"bare.{sink}", name),
-        }
-        wanted = wanted or self.sql("source", CHECKSUM.format("events"))[0]
-        for who in ("ours", *peers):
-            place, target = places[who]
-            query = CHECKSUM.format(target)
-            found = (
-                self.sql("sink", query)[0]
-                if sink == "postgres"
-                else self._embedded(sink, place, query)
-            )
-            if list(map(float, found)) != list(map(float, wanted)):
-                sys.exit(f"{place} {target} holds {found}, and the source {wanted}.")
-
-    def _embedded(self, sink: str, place: str, query: str) -> list[str]:
-        # In a process of its own: a child's peak memory starts from its parent's.
-        code = {
-            "duckdb": "import duckdb; c = duckdb.connect({!r}); "
-            "c.sql('SET enable_progress_bar = 0'); print(*c.sql({!r}).fetchall()[0])",
-            "clickhouse": "import chdb; print(chdb.connect({!r}).query({!r}, 'TSV'))",
-        }[sink].format(place, query)
-        return subprocess.check_output(
-            [sys.executable, "-c", code], cwd=self.home, text=True
-        ).split()
-
-
-@contextmanager
-def bench() -> Iterator[Bench]:
-    settings = ("shared_buffers=1GB", "max_wal_size=16GB", "autovacuum=off")
-    with servers.postgres(*settings) as server, tempfile.TemporaryDirectory() as home:
-        # dlt cannot pass on a password that holds a space.
-        Bench(server, Path(home)).sql("postgres", "ALTER ROLE loader PASSWORD 'benchmark'")
-        made = Bench(replace(server, password="benchmark"), Path(home))
-        made.sql("postgres", "CREATE DATABASE source", "CREATE DATABASE sink")
-        made.write_project("postgres", made.server)
-        yield made
-
-
-def shown(run: Measured) -> str:
-    return f"{run.seconds:.2f} s, {run.megabytes:,.0f} MB"
 
 
 def compared(load: str, found: dict[str, Measured]) -> Iterator[list[str]]:
     us = found["ours"]
-    for who in ("dlt", "bare script"):
+    for who in ("dlt", "bare script", "`CREATE TABLE AS`"):
         if them := found.get(who):
             if target := TARGETS.get((load, who)):
                 versus(load, who, us.seconds, them.seconds, target)
@@ -270,7 +101,7 @@ def from_mariadb(bench: Bench) -> Iterator[list[str]]:
         for statement in (*MARIADB_EVENTS, CHECKSUM.format("events")):
             cursor.execute(statement)
         (wanted,) = cursor.fetchall()
-        bench.write_project("mysql", server)
+        bench.write_routes("mysql", server)
         url = f"mysql://loader:benchmark@127.0.0.1:{server.port}/source"
         argv = [ours(), "run", "duckdb_whole"]
         contenders = {
@@ -279,6 +110,53 @@ def from_mariadb(bench: Bench) -> Iterator[list[str]]:
         }
         yield from compared("mariadb to duckdb, full refresh", in_turn(contenders, ROUNDS))
         bench.require_equal("duckdb", "whole", ["dlt"], wanted)
+
+
+def within_postgres(bench: Bench) -> Iterator[list[str]]:
+    def after_checkpoint(load: Callable[[], Measured]) -> Measured:
+        bench.sql("source", "CHECKPOINT")
+        return load()
+
+    bench.fill(ROWS)
+    source, sink = ("postgres", "source", "events"), ("postgres", "source", "whole")
+    bench.write_project(
+        {"source": bench.server.entry("postgres", "source")},
+        {"within": [process(source, sink, STRATEGIES["whole"])]},
+    )
+    url, login = bench.url("source"), bench.server.variables("postgres")
+    bare = [sys.executable, SCRIPTS / "bare_postgres.py", url]
+    loads = {
+        "ours": partial(once, [ours(), "run", "within"], bench.home, login),
+        "dlt": partial(bench.dlt, url, "postgres", url, "whole", "full"),
+        "`CREATE TABLE AS`": partial(once, bare, bench.home),
+    }
+    found = in_turn({who: partial(after_checkpoint, load) for who, load in loads.items()}, ROUNDS)
+    (wanted,) = bench.sql("source", CHECKSUM.format("events"))
+    for target in ("whole", "dlt_whole.events", "bare"):
+        require_checksum(target, bench.sql("source", CHECKSUM.format(target))[0], wanted)
+    yield from compared("within postgres, full refresh", found)
+
+
+def memory() -> None:
+    """Each size has a new DuckDB file: the first run creates the table, and the rest replace it."""
+    runs = {}
+    for count in MEMORY_ROWS:
+        with bench() as made:
+            made.fill(count)
+            load = {"ours": partial(made.ours, "duckdb", "whole")}
+            runs[count] = in_turn(load, ROUNDS, warm=False)["ours"]
+            made.require_equal("duckdb", "whole")
+    first = runs[MEMORY_ROWS[0]].megabytes
+    rows = [
+        [
+            f"{count:,}",
+            f"{run.seconds:.2f}",
+            f"{run.megabytes:,.0f}",
+            f"{run.megabytes / first:.2f}x",
+        ]
+        for count, run in runs.items()
+    ]
+    table("memory of loads", ["Rows", "Seconds", "Peak MB", "Times the first peak"], rows)
 
 
 def each_once(bench: Bench, rows: int) -> dict[str, Measured]:
@@ -307,16 +185,26 @@ def growth() -> None:
     table("growth of loads", ["Into", f"{ROWS:,} rows", f"{10 * ROWS:,}", "Times as long"], rows)
 
 
-def main(parts: Sequence[str] = PARTS) -> None:
+def compare(part: str, measure: Callable[[Bench], Iterator[list[str]]]) -> None:
+    with bench() as made:
+        rows = list(measure(made))
+    header = ["Load", "dpone-engine", "Peer", "Its figures", "Speed", "Memory"]
+    table(f"loads, {part}", header, rows)
+
+
+PARTS = {
+    **{sink: partial(compare, sink, partial(route, sink=sink)) for sink in PEERS},
+    "mariadb": partial(compare, "mariadb", from_mariadb),
+    "within": partial(compare, "within", within_postgres),
+    "memory": memory,
+    "growth": growth,
+}
+
+
+def main(parts: Sequence[str] = tuple(PARTS)) -> None:
     for part in parts:
-        if part == "growth":
-            growth()
-            continue
-        with bench() as made:
-            rows = list(from_mariadb(made) if part == "mariadb" else route(made, part))
-        header = ["Load", "dpone-engine", "Peer", "Its figures", "Speed", "Memory"]
-        table(f"loads, {part}", header, rows)
+        PARTS[part]()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or PARTS)
+    main(sys.argv[1:] or tuple(PARTS))
