@@ -29,7 +29,8 @@ class Read:
     `expected` has the types of the target's columns, for a source that has none of its own.
     `declared` has those that a contract implies, by case-folded name, for a column whose values
     cannot show its type. `key` is the process's `unique_key`. `sink_engine` is the dialect of the
-    engine that stages the rows. With `may_restart`, the source may raise `RestartError`.
+    engine that stages the rows. With `may_restart`, the source may raise `RestartError`. Unless the
+    load `moves_cursor`, it has no use for `Rows.activity`.
     """
 
     source: process.Source
@@ -43,6 +44,7 @@ class Read:
     key: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     sink_engine: str | None = attrs.field(default=None, kw_only=True)
     may_restart: bool = attrs.field(default=False, kw_only=True)
+    moves_cursor: bool = attrs.field(default=True, kw_only=True)
 
     def best_key(
         self, keys: Sequence[tuple[str, ...]], primary: tuple[str, ...]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.loads.conftest import SINKS
 from tests.loads.feeds import APPEND, MERGE, FileFeed
+from tests.loads.outside import correct_held_rows
 from tests.loads.warehouse import from_file
 
 
@@ -55,6 +56,49 @@ class TestAppend:
         assert (result.exit, feed.target()) == (0, ids)
         assert "DPONE_LOAD_FILE_REPEATED" in [each["code"] for each in result.json["warnings"]]
 
+    @pytest.mark.parametrize(("kind", "key"), [*((kind, ()) for kind in SINKS), ("duckdb", "id")])
+    def test_a_new_file_that_lacks_a_column_loses_no_row(self, files, kind, key):
+        feed = files("id, n", kind)
+        feed.define(APPEND, key)
+        feed.load(1, "1, 5")
+        feed.path(1).unlink()
+        feed.columns = "id"
+        feed.load(2, "1")
+        assert feed.target("id, n") == [(1, 5), (1, None)]
+
+    def test_with_a_key_a_row_that_differs_only_in_a_new_column_is_a_version(self, files):
+        feed = files("id")
+        feed.define(APPEND, "id")
+        feed.load(1, "1", "2")
+        feed.columns = "id, n"
+        feed.load(2, "1, 5", "2, NULL")
+        assert feed.target("id, n") == [(1, 5), (1, None), (2, None)]
+
+    def test_a_key_can_be_removed_and_added_again(self, files):
+        feed = files("id")
+        for last, key in enumerate(["id", (), "id"], start=1):
+            feed.define(APPEND, key)
+            feed.load(1, *map(str, range(1, last + 1)))
+        assert feed.target() == [1, 2, 3]
+
+    def test_with_a_key_rows_that_were_there_before_are_not_added(self, files):
+        feed = files("id")
+        feed.sink.sql("CREATE TABLE t AS SELECT 1 AS id")
+        feed.define(APPEND, "id", allow_non_empty=True)
+        feed.load(1, "2")
+        feed.load(2, "1", "3")
+        assert feed.target() == [1, 2, 3]
+
+    @pytest.mark.parametrize("kind", SINKS)
+    def test_with_a_key_a_replayed_correction_is_not_added_again(self, house, files, kind):
+        feed = files("id, n", kind)
+        feed.define(APPEND, "id", gated=True)
+        feed.load(1, "1, 0", "2, -1")
+        correct_held_rows(feed.sink, "id = 2")
+        assert house.json("quarantine", "replay", "t").exit == 0
+        feed.load(2, "2, 1", "3, 0")
+        assert feed.target() == [1, 2, 3]
+
     def test_a_folder_that_has_become_empty_is_an_error(self, house, files):
         feed = files("id")
         feed.define(APPEND, cursor="id")
@@ -65,6 +109,16 @@ class TestAppend:
 
 
 class TestMerge:
+    def test_an_earlier_file_does_not_win_once_the_glob_changes(self, house, files):
+        feed = files("id, status")
+        feed.define(MERGE, "id")
+        feed.deliver(1, "1, 'old'")
+        feed.load(2, "1, 'new'")
+        feed.path(2).unlink()
+        house.define("t", from_file("*.parquet"), feed.sink.sink("t", MERGE, "id"))
+        feed.load()
+        assert feed.target("status") == ["new"]
+
     @pytest.mark.parametrize("together", [False, True], ids=["in turn", "in one load"])
     def test_a_later_file_corrects_an_earlier_one(self, files, together):
         feed = files("id, status")

@@ -46,6 +46,15 @@ class TestAppend:
         feed.load("'tea', '2024-01-01', 'south'")
         assert feed.target("item, store") == [("tea", "north"), ("tea", "south"), ("tea", None)]
 
+    def test_how_the_server_prints_bytes_doubles_no_row(self, table):
+        feed = table("id INT, data BLOB", "postgres")
+        feed.define(APPEND, cursor="id")
+        feed.load("1, 'ab'")
+        ((database,),) = feed.sink.sql("SELECT current_database()")
+        feed.sink.sql(f'ALTER DATABASE "{database}" SET bytea_output = escape')
+        feed.load()
+        assert feed.target() == [1]
+
     @every_sink
     def test_a_backfilled_column_doubles_no_row_and_hides_none(self, table, kind):
         feed = table("item TEXT, day DATE", kind)

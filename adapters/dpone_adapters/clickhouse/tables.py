@@ -121,6 +121,19 @@ class ClickHouseTables(SqlTables[ClickHouseSession]):
             found[name] = TableFacts(uuid, comment, engine, definition, views, key, bool(is_old))
         return found
 
+    def require_key(self, key: Sequence[str]) -> None:
+        target = self.names.target
+        own = self.facts.get(target.name)
+        if not own or own.engine != "ReplacingMergeTree":
+            return
+        sorted_by = {part.strip("`") for part in own.sorting_key.split(", ")}
+        if missing := [name for name in key if name not in sorted_by]:
+            raise LoadCode.UNSUPPORTED.error(
+                f"`{target}` is a ReplacingMergeTree that is not ordered by `{missing[0]}`, so it "
+                "would replace rows that have different keys.",
+                fix="Put every column of `unique_key` in its ORDER BY, or use a MergeTree.",
+            )
+
     def native(self, type_: DataType) -> str | None:
         return types.nullable(type_)
 

@@ -25,7 +25,7 @@ from dpone.domain.authoring.process import Table
 from dpone.domain.codes import ProjectCode
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import Column, folded
+from dpone.domain.loads.columns import Column, DataType, folded
 from dpone_adapters.duckdb import DuckDbConnection
 from dpone_adapters.posix.deadline import awaited
 from dpone_adapters.sql.faults import fault
@@ -70,6 +70,7 @@ class DuckDbSession(BatchingSession):
         # One thread serves the session: to start one for each statement costs more than most do.
         self._worker = ThreadPoolExecutor(1)
         self.temporary: set[Table] = set()
+        self.known_types: dict[str, DataType] = {}
 
     def rows(self, statement: Statement) -> list[tuple[Any, ...]]:
         with translated(self.failure):

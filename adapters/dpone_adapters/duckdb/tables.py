@@ -52,21 +52,24 @@ class DuckDbTables(SqlTables[DuckDbSession]):
         )
         listed = session.rows(
             "SELECT schema_name, table_name, is_table, comment, is_bare AND NOT is_commented, "
-            "automatic FROM (SELECT schema_name, table_name, count(comment) > 0 AS is_commented, "
+            "automatic, is_collated "
+            "FROM (SELECT schema_name, table_name, count(comment) > 0 AS is_commented, "
             "list(column_name) FILTER (column_default IS NOT NULL) AS automatic "
             f"FROM duckdb_columns() WHERE {own} GROUP BY ALL) LEFT JOIN "
             "(SELECT schema_name, table_name, true AS is_table, comment, index_count = 0 "
-            "AND check_constraint_count = 0 AND NOT contains(sql, ' NOT NULL') AS is_bare "
+            "AND check_constraint_count = 0 AND NOT contains(sql, ' NOT NULL') AS is_bare, "
+            "contains(sql, ' COLLATE ') AS is_collated "
             f"FROM duckdb_tables() WHERE {own}) USING (schema_name, table_name)"
         )
         found = {}
-        for own_schema, name, is_table, comment, is_bare, automatic in listed:
+        for own_schema, name, is_table, comment, is_bare, automatic, is_collated in listed:
             if folded(own_schema) != folded(schema):
                 continue
             table = names.sibling(name)
             if not is_table:
                 raise LoadCode.UNSUPPORTED.error(f"`{table}` is a view.", fix="Load into a table.")
             self.facts[folded(name)] = TableFacts(comment, bool(is_bare))
+            self.is_collated |= is_collated and folded(name) == folded(names.target.name)
             found[name] = [
                 Column(column, types.stored(native), str(native), column in (automatic or ()))
                 for column, native in session.result_columns(reads.everything(session.table(table)))
@@ -77,8 +80,11 @@ class DuckDbTables(SqlTables[DuckDbSession]):
         return types.spelt(type_)
 
     def type_of(self, native: str) -> DataType:
-        self.session.flush()
-        return types.stored(self.session.connection.sqltype(native))
+        session = self.session
+        if native not in session.known_types:
+            session.flush()
+            session.known_types[native] = types.stored(session.connection.sqltype(native))
+        return session.known_types[native]
 
     def nearest(self, type_: DataType) -> DataType:
         if type_.kind == "timestamptz":

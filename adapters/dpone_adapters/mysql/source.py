@@ -37,7 +37,8 @@ class MySqlSource:
     def read(self, request: Read) -> Iterator[Rows]:
         source = request.source
         with connected(self.endpoint) as session:
-            now = primary_clock(session) if source.options.incremental_column else None
+            has_cursor = request.moves_cursor and source.options.incremental_column
+            now = primary_clock(session) if has_cursor else None
             activity = open_transactions(session, now) if now else None
             origin = reads.relation(source, session)
             table = None if source.query else source.table

@@ -28,6 +28,7 @@ _SETTINGS = {
     "DateStyle": "ISO,YMD",
     "IntervalStyle": "iso_8601",
     "extra_float_digits": "3",
+    "bytea_output": "hex",
     "standard_conforming_strings": "on",
     "idle_in_transaction_session_timeout": "0",
     "jit": "off",

@@ -11,7 +11,7 @@ from sqlglot import exp
 from dpone.domain.authoring.process import Table
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.codes import LoadCode
-from dpone.domain.loads.columns import Column
+from dpone.domain.loads.columns import Column, innermost
 from dpone_adapters.postgres.faults import translated
 from dpone_adapters.sql.session import BatchingSession, Statement, bytewise
 
@@ -125,6 +125,11 @@ class PostgresSession(BatchingSession):
         # json, xml and point, among others, have no equality.
         plain = (column.type.item or column.type).kind not in ("json", "other")
         return value if plain else exp.cast(value, "text")
+
+    def as_key(self, value: exp.Expr, column: Column) -> exp.Expr:
+        # Their text would tell `A` from `a` in citext, and `1 day` from `24 hours`.
+        has_equality = innermost(column.type).kind == "other" or column.native.startswith("jsonb")
+        return value if has_equality else self.comparable(value, column)
 
     def tie_breaker(self, value: exp.Expr, column: Column) -> exp.Expr | None:
         kind = (column.type.item or column.type).kind

@@ -58,7 +58,8 @@ class PostgresSource:
             declared = _declared(session, table) if table else _Declared()
             names = reads.wanted(request, declared.names or _names(session, origin))
             select = reads.narrowed(origin, names, request, session)
-            columns, others = _described(session, select, bool(source.options.incremental_column))
+            has_cursor = request.moves_cursor and bool(source.options.incremental_column)
+            columns, others = _described(session, select, has_cursor)
             money = any(innermost(column.type) == types.MONEY for column in columns)
             money_scale = session.value(f"SELECT {types.MONEY_SCALE}") if money else 2
             leaving = tuple(

@@ -34,7 +34,8 @@ FROM pg_policy WHERE polrelid = {table}
 _CATALOG = f"""
 SELECT pg_is_in_recovery(), namespace.oid IS NOT NULL, relname, relkind IN ('r', 'p'),
   relrowsecurity, attname, ({types.BASE}), format_type(atttypid, atttypmod),
-  atthasdef OR attidentity <> '', attidentity = 'a'
+  atthasdef OR attidentity <> '', attidentity = 'a',
+  attcollation IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic)
 FROM (SELECT) one LEFT JOIN pg_namespace namespace ON nspname = {{schema}}
 LEFT JOIN pg_class ON relnamespace = namespace.oid AND relkind NOT IN ('i', 'I')
   AND (relname IN ({{names}}) OR strpos(relname, {{marker}}) > 0)
@@ -94,7 +95,8 @@ class PostgresTables(SqlTables[PostgresSession]):
                 fix="Give the sink a connection to the primary.",
             )
         found, secured = defaultdict[str, list[Column]](list), set[str]()
-        for _, _, table, is_table, has_policies, name, base, native, automatic, always in listed:
+        for _, _, table, is_table, has_policies, name, base, native, *traits in listed:
+            automatic, always, is_collated = traits
             if table and not is_table:
                 raise LoadCode.UNSUPPORTED.error(
                     f"`{names.sibling(table)}` is no table.", fix="Load into a table."
@@ -105,6 +107,7 @@ class PostgresTables(SqlTables[PostgresSession]):
             if table == names.target.name:
                 self._domains |= {name} if base != native else set()
                 self.identities |= {name} if always else set()
+                self.is_collated |= bool(is_collated)
         for table in sorted(secured):
             self._require_no_hidden_rows(names.sibling(table))
         return found

@@ -95,6 +95,12 @@ class SeenRowsTable:
             rows = self._without(rows, width)
         return rows
 
+    def has_file(self) -> exp.Expr:
+        """Whether any row is on record for the file of a staged row."""
+        origin = reads.column(ORIGIN)
+        table = self.scratch.tables.session.table(self._table)
+        return among([origin], exp.select(origin).distinct().from_(table))
+
     def update(self, since: Value | None) -> TableUpdate:
         """Record the rows that may be read again, which are those from `since` on."""
         tables, spec, rows = self.scratch.tables, self.spec, self.unrecorded
@@ -160,7 +166,7 @@ class SeenRowsTable:
 
     def _widths(self, staged: ScratchTable) -> list[int]:
         """Those that may match. For files, there is none if all of them are new."""
-        if not (self.spec.has_grown or self.spec.by_origin):
+        if not (self.spec.may_be_backfilled or self.spec.by_origin):
             return [len(self.spec.columns)]
         select = self._recorded(staged).select(reads.column(_WIDTH)).distinct()
         return sorted((int(n) for (n,) in self.scratch.tables.session.rows(select)), reverse=True)
@@ -168,7 +174,9 @@ class SeenRowsTable:
     def _without(self, rows: ScratchTable, width: int) -> ScratchTable:
         """`rows` beyond those recorded with that width: of three equal rows and two, one."""
         group = [reads.column(name) for name in (ORIGIN, _ROW)]
-        known = self._recorded(rows).where(reads.column(_WIDTH).eq(width)).group_by(*group)
+        known = self._recorded(rows).group_by(*group)
+        if self.spec.may_be_backfilled:
+            known = known.where(reads.column(_WIDTH).eq(width))
         known = known.select(*group, exp.Count(this=exp.Star()).as_(_TIMES))
         hashed = rows.select().select(self._digest(rows, width).as_(_ROW, quoted=True))
         identity = [ORIGIN, _ROW] if self.spec.by_origin else [_ROW]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, ClassVar, TypeVar
 
 from sqlglot import exp
@@ -78,6 +79,10 @@ class Session(ABC):
         """`value` in a form that can be grouped and tested for equality."""
         return value
 
+    def as_key(self, value: exp.Expr, column: Column) -> exp.Expr:
+        """`value` in a form whose groups are the keys that `=` matches, however they are spelt."""
+        return self.comparable(value, column)
+
     def tie_breaker(self, value: exp.Expr, column: Column) -> exp.Expr | None:
         """What tells equal values apart, such as 0.0 and -0.0, if the column can have such."""
         return None
@@ -104,11 +109,18 @@ class Session(ABC):
     # For statements that only one engine has.
 
     def name(self, name: str | Table) -> str:
-        node = self.table(name) if isinstance(name, Table) else exp.to_identifier(name, quoted=True)
-        return self.sql(node)
+        if isinstance(name, Table):
+            return ".".join(_quoted(part.name, self.dialect) for part in self.table(name).parts)
+        return _quoted(name, self.dialect)
 
     def text(self, text: str) -> str:
         return self.sql(exp.Literal.string(text))
+
+
+@lru_cache(maxsize=4096)
+def _quoted(name: str, dialect: str) -> str:
+    """A load asks for the same few names many times, and sqlglot builds a generator for each."""
+    return exp.to_identifier(name, quoted=True).sql(dialect)
 
 
 class BatchingSession(Session):

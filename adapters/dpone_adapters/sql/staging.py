@@ -8,7 +8,9 @@ import attrs
 import pyarrow as pa
 from sqlglot import exp
 
+from dpone.domain import wording
 from dpone.domain.loads import cursors
+from dpone.domain.loads.codes import LoadCode
 from dpone.domain.loads.columns import INTERVAL, TEXT, Column, DataType, innermost
 from dpone.domain.loads.cursors import Value
 from dpone.domain.loads.deduplication import (
@@ -20,6 +22,7 @@ from dpone.domain.loads.deduplication import (
 )
 from dpone.domain.loads.evolution import Changes
 from dpone.domain.loads.plan import KeyFaults, TargetState, WritePlan
+from dpone.domain.loads.writes import Upsert
 from dpone_adapters.sql import reads, updates, writes
 from dpone_adapters.sql.expressions import among, as_text, flag, present
 from dpone_adapters.sql.scratch import FEW_ROWS, Scratch, ScratchTable
@@ -53,6 +56,7 @@ class SqlStaging:
 
     def prepare(self, rows: Rows, plan: WritePlan, state: TargetState) -> Sequence[Column]:
         tables, self.plan, self.target = self.tables, plan, state
+        tables.require_key(plan.key)
         stated = {} if plan.rebuild else {column.name: column.type for column in state.columns}
         native = tables.shortcut_columns(rows, stated) if rows.shortcut else None
         self._takes_shortcut = native is not None
@@ -128,10 +132,12 @@ class SqlStaging:
             return KeyFaults()
         if self._faults is None:
             counts = [writes.count(rows.node).where(writes.any_null(plan.key))]
-            if plan.unique:
+            # The source's word that a key is unique does not hold in another type.
+            if plan.unique or (self._is_merged and not self._converted.keys().isdisjoint(plan.key)):
                 counts.append(writes.shared_keys(self.session, rows.node, rows.named(plan.key)))
             (found,) = self.session.rows(exp.select(*(each.subquery() for each in counts)))
             self._faults = KeyFaults(*map(int, found))
+            self._require_keys_apart()
         return self._faults
 
     def writes(self, seen_since: Value | None = None) -> list[updates.TableUpdate]:
@@ -225,6 +231,25 @@ class SqlStaging:
             select = exp.select(*values).from_(rows.node)
             self._become(self.scratch.create(columns, select, rows.placement))
 
+    @property
+    def _is_merged(self) -> bool:
+        return any(isinstance(write, Upsert) for write in self.plan.writes)
+
+    def _require_keys_apart(self) -> None:
+        """Under a collation such as NOCASE, a merge of `a` would overwrite the row of `A`."""
+        key = self.rows.named(self.plan.key)
+        texts = [f"`{each.name}`" for each in key if each.type.kind == "text"]
+        if not (self.tables.is_collated and self._is_merged and texts):
+            return
+        both = exp.union(self.published(key), self._staged_keys(self.plan.key), distinct=False)
+        if self.session.value(writes.conflated_keys(self.session, both, key)):
+            raise LoadCode.KEY_INVALID.error(
+                f"The target's collation takes different values of {wording.listed(texts)} for "
+                "one key.",
+                fix="Give the key's columns a collation that tells them apart, or spell each key "
+                "in one way in the source.",
+            )
+
     def _become(self, rows: ScratchTable, *, adds_rows: bool = False) -> None:
         if rows != self.rows:
             self.scratch.release(self.rows)
@@ -267,7 +292,7 @@ class SqlStaging:
         target, rows = self.tables.names.target, self.rows
         return updates.in_final_types(self.tables, target, self.changes, rows.named(key), rows.node)
 
-    def _not_loaded(self, step: DropLoaded) -> exp.Select:
+    def _not_loaded(self, step: DropLoaded) -> exp.Query:
         session, stored, rows = self.session, self._final_types(), self.rows
         loaded = exp.Select().from_(session.table(self.tables.names.target))
         if step.window and stored[step.window.column]:
@@ -275,9 +300,14 @@ class SqlStaging:
         key = self.plan.key
         if key and all(stored[name] for name in key) and not self.key_faults().null:
             loaded = loaded.where(among(list(map(reads.column, key)), self._staged_keys(key)))
-        known = [name for name in stored if stored[name] and name not in step.late_columns]
+        known = [name for name in stored if name not in step.late_columns]
         identity = rows.named(known) or self.columns
-        return writes.not_loaded(session, rows.node, rows.columns, loaded, stored, identity)
+        if not step.only_seen_files:
+            return writes.not_loaded(session, rows.node, rows.columns, loaded, stored, identity)
+        is_seen = self._seen_rows().has_file()
+        reread = reads.aliased(rows.select().where(is_seen), "reread")
+        missing = writes.not_loaded(session, reread, rows.columns, loaded, stored, identity)
+        return exp.union(missing, rows.select().where(exp.not_(is_seen)), distinct=False)
 
     def _drop_outdated(self, step: DropOutdated) -> None:
         rows, key = self.rows, list(map(reads.column, step.key))

@@ -82,6 +82,7 @@ class SqlTables(ABC, Generic[S]):
     def __init__(self, session: S, target: Table) -> None:
         self.session = session
         self.names = TableNames(self.resolve(target))
+        self.is_collated = False  # Whether the target may call different texts equal.
 
     # What each engine states.
 
@@ -142,6 +143,9 @@ class SqlTables(ABC, Generic[S]):
 
     def require_storable(self, column: Column, old: Column | None) -> None:
         """Refuse a staged column that could not become, or go into, the target's column `old`."""
+
+    def require_key(self, key: Sequence[str]) -> None:
+        """Refuse a target that would not keep rows with different values of `key` apart."""
 
     def load(
         self,

@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
-from sqlglot import exp
-
 from dpone.domain.errors import DponeError
 from dpone.domain.loads.plan import TargetState
 from dpone.domain.loads.writes import Counts
@@ -39,7 +37,7 @@ class SqlTarget(ABC, Generic[T]):
 
     def has_rows(self) -> bool:
         session = self.tables.session
-        return bool(session.rows(exp.select("1").from_(session.table(self.table)).limit(1)))
+        return bool(session.rows(f"SELECT 1 FROM {session.name(self.table)} LIMIT 1"))
 
     def state(self) -> TargetState:
         return self._state

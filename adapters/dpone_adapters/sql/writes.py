@@ -31,13 +31,21 @@ def any_null(names: Iterable[str]) -> exp.Expr:
 
 
 def shared_keys(session: Session, table: exp.Expr, key: Sequence[Column]) -> exp.Select:
-    groups = exp.select("1").from_(table).group_by(*_comparable(session, key))
+    groups = exp.select("1").from_(table).group_by(*_keys(session, key))
     return count(aliased(groups.having(exp.Count(this=exp.Star()) > 1), "shared"))
+
+
+def conflated_keys(session: Session, rows: exp.Query, key: Sequence[Column]) -> exp.Select:
+    """Counts the keys that have several spellings, which the collation of `rows` calls equal."""
+    texts = _comparable(session, (each for each in key if each.type.kind == "text"))
+    several = (exp.Count(this=exp.Distinct(expressions=[text])) > 1 for text in texts)
+    groups = exp.select("1").from_(aliased(rows, "keys")).having(exp.or_(*several))
+    return count(aliased(groups.group_by(*(column(each.name) for each in key)), "conflated"))
 
 
 def version_rank(session: Session, key: Sequence[Column], order: Sequence[Column]) -> exp.Expr:
     """1 for the newest rows of each key."""
-    return over(exp.Rank(), _comparable(session, key), _descending(session, order))
+    return over(exp.Rank(), _keys(session, key), _descending(session, order))
 
 
 def newest(
@@ -66,7 +74,7 @@ def newest(
 
 def not_loaded(
     session: Session,
-    staging: exp.Table,
+    staging: exp.Expr,
     columns: Sequence[Column],
     loaded: exp.Select,
     stored: Mapping[str, str | None],
@@ -171,6 +179,10 @@ def _comparable(
     session: Session, columns: Iterable[Column], table: str | None = None
 ) -> list[exp.Expr]:
     return [session.comparable(column(each.name, table), each) for each in columns]
+
+
+def _keys(session: Session, key: Iterable[Column]) -> list[exp.Expr]:
+    return [session.as_key(column(each.name), each) for each in key]
 
 
 def _descending(session: Session, order: Sequence[Column]) -> list[exp.Expr]:

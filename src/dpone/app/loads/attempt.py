@@ -47,6 +47,7 @@ def read_request(situation: Situation, plan: ReadPlan) -> Read:
         checkpoint=plan.resumed.position if plan.resumed else None,
         key=situation.key,
         sink_engine=situation.target.engine,
+        moves_cursor=window is not None,
     )
 
 
@@ -93,7 +94,7 @@ class LoadAttempt:
 
         tracked = read.window.column if read.window and plan.checkpoint else None
         column = next((each for each in delivered if each.name == tracked), None)
-        old = read.resumed.cursor if read.resumed else None
+        old = read.resumed.cursor if read.resumed and read.window else None
         cursor = self._admit_and_advance(plan, column, old, rows.activity)
         if plan.replaces and situation.target.has_rows and not staging.count():
             self._require_emptying_allowed()

@@ -52,6 +52,7 @@ class CheckpointDocument(TypedDict):
     columns: list[str]
     gone_columns: list[str]
     late_columns: list[str]
+    across_files: bool
 
 
 class CheckpointsDocument(TypedDict):
@@ -71,8 +72,9 @@ class Checkpoint:
 
     `definition` and `reading` are the job's, and `key` is the one that it merged by. `run_id` is
     kept where nothing else would tell a retry. `seen_id` names its `SeenRows` or `KeyOrigins`,
-    which cover the rows from `seen_since` on. `columns` are all that it has delivered, in order:
-    the last load lacked the `gone_columns`, and the first the `late_columns`.
+    which cover the rows from `seen_since` on, and were compared `across_files` if it had a key.
+    `columns` are all that it has delivered, in order: the last load lacked the `gone_columns`, and
+    the first the `late_columns`.
     """
 
     definition: str
@@ -86,6 +88,7 @@ class Checkpoint:
     columns: tuple[str, ...] = ()
     gone_columns: tuple[str, ...] = ()
     late_columns: tuple[str, ...] = ()
+    across_files: bool = False
 
 
 @attrs.frozen
@@ -201,6 +204,7 @@ def _document(checkpoint: Checkpoint) -> CheckpointDocument:
         columns=list(checkpoint.columns),
         gone_columns=list(checkpoint.gone_columns),
         late_columns=list(checkpoint.late_columns),
+        across_files=checkpoint.across_files,
     )
 
 
@@ -218,6 +222,7 @@ def _checkpoint(document: CheckpointDocument) -> Checkpoint:
         tuple(document["columns"]),
         tuple(document["gone_columns"]),
         tuple(document["late_columns"]),
+        document["across_files"],
     )
 
 

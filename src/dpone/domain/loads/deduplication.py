@@ -12,9 +12,10 @@ class SeenRows:
     """A table beside the target, with a digest of each row that one process has delivered.
 
     The target cannot tell which process or file a row came from, and a held row is not in it.
-    A digest covers `columns`, a list that only grows, if it `has_grown` at all. With
-    `by_origin`, rows of different files never match. Digests are dropped once their `cursor` is
-    below what will be read again. `is_new` discards what a table of that `id` holds.
+    A digest covers `columns`, a list that only grows. If `may_be_backfilled`, a row is compared
+    without the columns that came after it. With `by_origin`, rows of different files never match.
+    Digests are dropped once their `cursor` is below what will be read again. `is_new` discards
+    what a table of that `id` holds.
     """
 
     id: str
@@ -22,7 +23,7 @@ class SeenRows:
     by_origin: bool = False
     cursor: str | None = None
     is_new: bool = False
-    has_grown: bool = True
+    may_be_backfilled: bool = True
 
 
 @attrs.frozen
@@ -48,11 +49,13 @@ class DropSeen:
 class DropLoaded:
     """Leave out the rows that the target has within `window`, counting equal rows.
 
-    Older rows were loaded without the `late_columns`, so those are not compared.
+    Older rows were loaded without the `late_columns`, so those are not compared. With
+    `only_seen_files`, the rows of a file that is not in the plan's `SeenRows` all stay.
     """
 
     window: Window | None = None
     late_columns: tuple[str, ...] = ()
+    only_seen_files: bool = False
 
 
 @attrs.frozen

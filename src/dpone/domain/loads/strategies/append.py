@@ -1,6 +1,6 @@
 """`incremental_append`: the target holds every version of a row that was delivered, once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -10,6 +10,7 @@ from dpone.domain.errors import Problem
 from dpone.domain.loads import cursors
 from dpone.domain.loads.checkpoints import Checkpoint
 from dpone.domain.loads.codes import LoadCode
+from dpone.domain.loads.columns import folded
 from dpone.domain.loads.deduplication import DropLoaded, DropRepeats, DropSeen, Filter, SeenRows
 from dpone.domain.loads.plan import ReadPlan, SourceShape, WritePlan
 from dpone.domain.loads.strategies.base import Situation, Strategy, full_refresh_required
@@ -49,7 +50,7 @@ class Append(Strategy):
             return _compared_with_target(situation.read_from(resumed), "No files were on record.")
         if resumed:
             # Without a record of their rows, files that were loaded could not be read again safely.
-            unrecorded = resumed.key or (resumed.seen_id and not situation.has_seen_table(resumed))
+            unrecorded = resumed.key or (resumed.seen_id and not _is_recorded(situation, resumed))
             return situation.read_from(
                 attrs.evolve(resumed, position=None) if unrecorded else resumed
             )
@@ -80,7 +81,7 @@ class Append(Strategy):
         if read.incremental:
             resumed = read.resumed and read.resumed.position
             rereads = not resumed and _may_have_own_rows(situation)
-            filters = (DropLoaded(),) if rereads else ()
+            filters = (DropLoaded(None, _new_columns(situation, shape.columns)),) if rereads else ()
             return attrs.evolve(plan, filters=filters, rereads=rereads, checkpoint=checkpoint)
         checkpoint = attrs.evolve(checkpoint, run_id=job.run_id)
         return attrs.evolve(plan, unique=bool(key), checkpoint=checkpoint if job.run_id else None)
@@ -89,7 +90,12 @@ class Append(Strategy):
         # A load that compared its rows with the target may have published one that is still held.
         doubtful = situation.checkpoints.has_foreign_rows and not situation.key
         filters: tuple[Filter, ...] = (DropLoaded(),) if doubtful else ()
-        return WritePlan((Insert(),), situation.key, filters=filters)
+        last, seen = situation.last, None
+        if situation.key and last and _is_recorded(situation, last):
+            # The source may yet deliver the same correction, which a key makes the same row.
+            cursor = situation.job.cursor if last.cursor else None
+            seen = SeenRows(situation.seen_id, last.columns, cursor=cursor, may_be_backfilled=False)
+        return WritePlan((Insert(),), situation.key, filters=filters, seen=seen)
 
 
 def _compared_with_target(plan: ReadPlan, cause: str) -> ReadPlan:
@@ -105,7 +111,7 @@ def _without_seen_rows(
 ) -> WritePlan:
     """For rows that may be read again: those in a lookback, or in a file that has changed."""
     job, last, names = situation.job, read.resumed, shape.columns
-    recorded = last if last and not last.key and situation.has_seen_table(last) else None
+    recorded = last if last and _is_recorded(situation, last) else None
     columns = tuple(dict.fromkeys((*(recorded.columns if recorded else ()), *names)))
     gone = tuple(name for name in columns if name not in names)
     late = last.late_columns if last else ()
@@ -116,19 +122,28 @@ def _without_seen_rows(
     filters: list[Filter] = []
     if plan.key and not (shape.key and set(shape.key) <= set(names)):
         filters.append(DropRepeats())
-    is_exact = recorded is not None and _covers(recorded, read, gone)
+    by_origin = shape.has_origin and not plan.key
+    # Files that overlap are compared in every value: one that lacks a column has NULL there.
+    overlap = shape.has_origin and not by_origin
+    is_exact = recorded is not None and (
+        (overlap and recorded.reading == job.reading) or _covers(recorded, read, gone)
+    )
     compares = not is_exact and _may_have_own_rows(situation)
     if compares:
-        filters.append(DropLoaded(read.window, late))
+        ignored = (*late, *_new_columns(situation, names))
+        filters.append(DropLoaded(read.window, ignored, by_origin and bool(recorded)))
     elif recorded:
         filters.append(DropSeen())
+        found = situation.checkpoints
+        if overlap and found.has_foreign_rows and not found.of_others(job.owner):
+            filters.append(DropLoaded())  # Files that were archived unrecorded have no digests.
     seen = SeenRows(
         situation.seen_id,
         columns,
-        by_origin=shape.has_origin and not plan.key,
+        by_origin=by_origin,
         cursor=read.window.column if read.window else None,
         is_new=recorded is None,
-        has_grown=bool(late),
+        may_be_backfilled=bool(late) and not overlap,
     )
     return attrs.evolve(
         plan,
@@ -142,8 +157,21 @@ def _without_seen_rows(
             columns=columns,
             gone_columns=gone,
             late_columns=late,
+            across_files=overlap,
         ),
     )
+
+
+def _is_recorded(situation: Situation, last: Checkpoint) -> bool:
+    """Digests that were taken across files cannot say which file a row belongs to."""
+    needs_origins = last.across_files and not situation.key
+    return not (last.key or needs_origins) and situation.has_seen_table(last)
+
+
+def _new_columns(situation: Situation, names: Sequence[str]) -> tuple[str, ...]:
+    fold = str if situation.target.case_sensitive else folded
+    existing = {fold(column.name) for column in situation.target.columns}
+    return tuple(name for name in names if fold(name) not in existing)
 
 
 def _covers(recorded: Checkpoint, read: ReadPlan, gone: tuple[str, ...]) -> bool:

@@ -60,11 +60,13 @@ class Merge(Strategy):
         return plan
 
     def plan_writes(self, situation: Situation, read: ReadPlan, shape: SourceShape) -> WritePlan:
-        job, key, last = situation.job, situation.key, read.resumed
+        job, key = situation.job, situation.key
         is_alone = not situation.checkpoints.of_others(job.owner)
         is_unique = bool(shape.key) and set(shape.key) <= set(key)
         origins = None
         if shape.has_origin:
+            # Which file a row came from stays true when the definition changes.
+            last = None if read.replaces else situation.last
             recorded = last and last.key and situation.has_seen_table(last)
             origins = KeyOrigins(situation.seen_id, key, is_new=not recorded)
         order = tuple(filter(None, (job.cursor, ORIGIN if origins else None)))
