@@ -20,7 +20,7 @@ from dpone.domain.loads.columns import (
     typed_or_text,
     widened,
 )
-from dpone.domain.loads.cursors import Activity, Value, Window
+from dpone.domain.loads.cursors import Activity, Value, Window, lookback_start
 from dpone.domain.loads.deduplication import (
     DropLoaded,
     DropOutdated,
@@ -100,6 +100,7 @@ __all__ = [
     "fingerprint",
     "folded",
     "innermost",
+    "lookback_start",
     "process",
     "require_columns",
     "stored",

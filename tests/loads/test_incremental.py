@@ -213,8 +213,8 @@ def test_a_row_dated_in_the_future_does_not_move_the_cursor(house, sink):
 @pytest.mark.parametrize(
     ("type_", "values", "cursor"),
     [
-        ("bigint", ["-2000", "900", "400"], ("900", "1,000 values")),
-        ("decimal(30, 2)", ["-2000", "900.25", "400"], ("900.25", "1,000 values")),
+        ("bigint", ["-500", "300", "900", "400"], ("900", "1,000 values")),
+        ("decimal(30, 2)", ["-500", "300", "900.25", "400"], ("900.25", "1,000 values")),
         ("date", ["2026-01-01", "2026-01-09", "2026-01-08"], ("2026-01-09", "1 day")),
         (
             "timestamptz",
@@ -230,11 +230,12 @@ def test_a_row_dated_in_the_future_does_not_move_the_cursor(house, sink):
 )
 def test_each_type_of_cursor_has_a_default_lookback(house, sink, type_, values, cursor):
     feed = Feed(house, sink, MODES[1], columns=f"changed {type_}")
-    house.sql(f"INSERT INTO t VALUES ('{values[0]}'), ('{values[1]}')")
+    *loaded, late = values  # Only the first is below the lookback.
+    house.sql(f"INSERT INTO t SELECT unnest({loaded})")
     feed.load()
-    house.sql(f"INSERT INTO t VALUES ('{values[2]}')")
+    house.sql(f"INSERT INTO t VALUES ('{late}')")
     done = house.load("it")
-    assert (done["rows_read"], done["rows_inserted"]) == (2, 1)
+    assert (done["rows_read"], done["rows_inserted"]) == (len(values) - 1, 1)
     assert (done["cursor"]["value"], done["cursor"]["lookback"]) == cursor
     assert done["cursor"]["open_transactions"] == "unseen"
 

@@ -74,7 +74,7 @@ def test_a_commit_beyond_the_lookback_is_loaded(house, postgres, transaction, lo
         slow.execute("SELECT 1" if has_written else "INSERT INTO t VALUES (1)")
     assert house.load("it")["rows_inserted"] == 1
     done = house.load("it")
-    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1001, "none")
+    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1, "none")
 
 
 def test_the_cursor_waits_for_a_transaction_and_not_for_its_connection(transaction, look):
@@ -145,4 +145,4 @@ def test_a_standby_waits_for_the_primarys_writers(
             assert house.load("it")["cursor"]["open_transactions"] == "waited_for"
         replayed(2)
         done = house.load("it")
-        assert (done["rows_inserted"], done["cursor"]["open_transactions"]) == (1001, "none")
+        assert (done["rows_inserted"], done["cursor"]["open_transactions"]) == (1, "none")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dpone.domain.loads.columns import INTERVAL, Column, innermost
 from dpone_ports.batches import inexact
@@ -32,8 +33,6 @@ def with_parsable_intervals(
 
 
 def _respelt(array: pa.Array, column: str) -> pa.Array:
-    import pyarrow.compute as pc  # It is slow to import, and few tables have an interval.
-
     if pa.types.is_list(array.type):
         array = pa.concat_arrays([array])  # A copy starts at offset 0.
         items = _respelt(array.values, column)

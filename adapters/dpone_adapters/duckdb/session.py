@@ -13,7 +13,7 @@ from contextlib import (
     nullcontext,
     suppress,
 )
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -186,6 +186,12 @@ class DuckDbSession(BatchingSession):
             f"AND {near} AND {named} AND {condition}"
         )
 
+    def is_view(self, table: Table) -> bool:
+        return _folded(table) in self._views
+
+    def has_column_comments(self, table: Table) -> bool:
+        return _folded(table) in self._commented
+
     def unique_keys(self, table: Table) -> dict[tuple[str, ...], bool]:
         """Each with whether it is the primary key."""
         columns = "constraint_column_names, constraint_type = 'PRIMARY KEY'"
@@ -193,10 +199,29 @@ class DuckDbSession(BatchingSession):
         listed = self.about(table, "duckdb_constraints", columns, unique)
         return {tuple(key): is_primary for key, is_primary in sorted(listed)}
 
+    # No load changes these two, and to list them for each would take a fifth of a small load.
+
+    @cached_property
+    def _views(self) -> set[Table]:
+        return self._listed("view_name FROM duckdb_views() WHERE true")
+
+    @cached_property
+    def _commented(self) -> set[Table]:
+        return self._listed("table_name FROM duckdb_columns() WHERE comment IS NOT NULL")
+
+    def _listed(self, names: str) -> set[Table]:
+        own = f"database_name = {self.text(self.catalog)}"
+        listed = self.rows(f"SELECT schema_name, {names} AND {own}")
+        return {_folded(Table(name, schema)) for schema, name in listed}
+
     def _place(self, table: Table) -> tuple[str, str]:
         if table in self.temporary:
             return "temp", "main"
         return self.catalog, table.schema or "main"
+
+
+def _folded(table: Table) -> Table:
+    return Table(folded(table.name), folded(table.schema or "main"))
 
 
 @contextmanager

@@ -89,7 +89,7 @@ class DuckDbTarget(TransactionalTarget[DuckDbTables]):
 
     def swap(self, update: TableUpdate, staged: Table, key: Sequence[str]) -> bool:
         facts = self.tables.facts.get(folded(update.table.name))
-        if facts and not facts.is_bare:
+        if facts and (not facts.is_bare or self.tables.session.has_column_comments(update.table)):
             return False
         self.rename(staged, update)
         if facts and facts.comment:

@@ -15,7 +15,6 @@ from dpone_adapters.duckdb import types
 from dpone_adapters.duckdb.exactness import DuckDbExactness
 from dpone_adapters.duckdb.session import DuckDbSession, translated
 from dpone_adapters.duckdb.source import InEngine
-from dpone_adapters.sql import reads
 from dpone_adapters.sql.scratch import FEW_ROWS
 from dpone_adapters.sql.tables import Placement, SqlTables
 from dpone_adapters.streams import portions, relayed
@@ -25,7 +24,7 @@ _PORTION_BYTES = 256 * 2**20
 
 
 class TableFacts(NamedTuple):
-    """It `is_bare` if nothing is attached to it that would be lost with it."""
+    """It `is_bare` if it has no index and no constraint."""
 
     comment: str | None
     is_bare: bool
@@ -42,7 +41,7 @@ class DuckDbTables(SqlTables[DuckDbSession]):
 
     def list_tables(self) -> Mapping[str, Sequence[Column]]:
         session, names, text = self.session, self.names, self.session.text
-        schema = names.target.schema or "main"
+        schema, target = names.target.schema or "main", folded(names.target.name)
         # DuckDB applies such a test before it lists a table, and any other to all that it lists.
         fixed = ", ".join(f"lower({text(name)})" for name in names.fixed)
         own = (
@@ -51,29 +50,21 @@ class DuckDbTables(SqlTables[DuckDbSession]):
             f"AND (lower(table_name) IN ({fixed}) OR contains(table_name, {text(names.marker)}))"
         )
         listed = session.rows(
-            "SELECT schema_name, table_name, is_table, comment, is_bare AND NOT is_commented, "
-            "automatic, is_collated "
-            "FROM (SELECT schema_name, table_name, count(comment) > 0 AS is_commented, "
-            "list(column_name) FILTER (column_default IS NOT NULL) AS automatic "
-            f"FROM duckdb_columns() WHERE {own} GROUP BY ALL) LEFT JOIN "
-            "(SELECT schema_name, table_name, true AS is_table, comment, index_count = 0 "
-            "AND check_constraint_count = 0 AND NOT contains(sql, ' NOT NULL') AS is_bare, "
-            "contains(sql, ' COLLATE ') AS is_collated "
-            f"FROM duckdb_tables() WHERE {own}) USING (schema_name, table_name)"
+            "SELECT schema_name, table_name, comment, index_count + check_constraint_count, sql "
+            f"FROM duckdb_tables() WHERE {own}"
         )
         found = {}
-        for own_schema, name, is_table, comment, is_bare, automatic, is_collated in listed:
+        for own_schema, name, comment, attachments, definition in listed:
             if folded(own_schema) != folded(schema):
                 continue
-            table = names.sibling(name)
-            if not is_table:
-                raise LoadCode.UNSUPPORTED.error(f"`{table}` is a view.", fix="Load into a table.")
-            self.facts[folded(name)] = TableFacts(comment, bool(is_bare))
-            self.is_collated |= is_collated and folded(name) == folded(names.target.name)
-            found[name] = [
-                Column(column, types.stored(native), str(native), column in (automatic or ()))
-                for column, native in session.result_columns(reads.everything(session.table(table)))
-            ]
+            is_bare = not (attachments or " NOT NULL" in definition)
+            self.facts[folded(name)] = TableFacts(comment, is_bare)
+            self.is_collated |= " COLLATE " in definition and folded(name) == target
+            found[name] = self._columns(names.sibling(name), definition)
+        if target not in self.facts and session.is_view(names.target):
+            raise LoadCode.UNSUPPORTED.error(
+                f"`{names.target}` is a view.", fix="Load into a table."
+            )
         return found
 
     def native(self, type_: DataType) -> str | None:
@@ -144,6 +135,16 @@ class DuckDbTables(SqlTables[DuckDbSession]):
         return self.session.setting(
             preserve_insertion_order=ordered, write_buffer_row_group_count=1
         )
+
+    def _columns(self, table: Table, definition: str) -> list[Column]:
+        session, automatic = self.session, list[tuple[str]]()
+        if " DEFAULT" in definition or " GENERATED " in definition:
+            has_default = "column_default IS NOT NULL"
+            automatic = session.about(table, "duckdb_columns", "column_name", has_default)
+        return [
+            Column(name, types.stored(native), str(native), (name,) in automatic)
+            for name, native in session.result_columns(f"FROM {session.name(table)}")
+        ]
 
     def _counted(self, rows: int) -> int:
         self.is_large |= rows > FEW_ROWS

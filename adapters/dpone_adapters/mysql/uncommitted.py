@@ -6,7 +6,6 @@ takes no row locks, and so sees every row that was on its way at the time of the
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -14,8 +13,7 @@ import attrs
 from sqlglot import exp
 
 from dpone.domain.authoring.process import SourceOptions
-from dpone.domain.loads import cursors
-from dpone.domain.loads.cursors import Cursor
+from dpone.domain.loads.cursors import lookback_start
 from dpone_adapters.mysql import types
 from dpone_adapters.mysql.session import MySqlSession
 from dpone_adapters.sql import reads
@@ -124,10 +122,10 @@ class UncommittedRows:
 
     def _below_lookback(self, highest: str | None) -> str:
         """The condition for a row that the next load would not read, if the cursor moved on."""
-        high = cursors.parsed(highest, number=self._is_number) if highest else None
-        if isinstance(high, datetime) and types.leaving(self.cursor).kind == "timestamptz":
-            high = high.replace(tzinfo=UTC)
-        start = None if high is None else cursors.start(Cursor(high, high), self.options)
+        if not highest:
+            return "FALSE"
+        zoned = types.leaving(self.cursor).kind == "timestamptz"
+        start = lookback_start(highest, self.options, number=self._is_number, zoned=zoned)
         if start is None:
             return "FALSE"
         return f"({self.reader.sql(reads.column(self.cursor.name) < self.reader.literal(start))})"

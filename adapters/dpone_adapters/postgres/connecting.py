@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 import psycopg
 from psycopg.conninfo import make_conninfo
@@ -65,8 +65,14 @@ def beginning(
     settings = _settings(endpoint, version, read_only=read_only) | more
     return (
         f"BEGIN ISOLATION LEVEL READ COMMITTED{' READ ONLY' if read_only else ''}",
-        _applying(settings, exp.true()).sql("postgres"),
+        _applying_locally(tuple(settings.items())),
     )
+
+
+@cache
+def _applying_locally(settings: tuple[tuple[str, str], ...]) -> str:
+    """Every read sends the same text, which takes longer to build than to run."""
+    return _applying(dict(settings), exp.true()).sql("postgres")
 
 
 def conninfo(endpoint: Endpoint[ServerConnection], *, read_only: bool) -> str:

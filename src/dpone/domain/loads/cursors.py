@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from itertools import pairwise
 from typing import TypeAlias
@@ -129,6 +129,16 @@ def start(cursor: Cursor, options: SourceOptions) -> Value | None:
     """The lowest value to read, or None for all of them."""
     settled = cursor.settled
     return None if settled is None else _before(settled, lookback(settled, options))
+
+
+def lookback_start(
+    highest: str, options: SourceOptions, *, number: bool, zoned: bool
+) -> Value | None:
+    """Where a read would start if the cursor stood at `highest`, a value as text, in UTC."""
+    high = parsed(highest, number=number)
+    if isinstance(high, datetime) and zoned:
+        high = high.replace(tzinfo=UTC)
+    return None if high is None else start(Cursor(high, high), options)
 
 
 def advance(
