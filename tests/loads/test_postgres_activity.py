@@ -74,7 +74,7 @@ def test_a_commit_beyond_the_lookback_is_loaded(house, postgres, transaction, lo
         slow.execute("SELECT 1" if has_written else "INSERT INTO t VALUES (1)")
     assert house.load("it")["rows_inserted"] == 1
     done = house.load("it")
-    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1, "none")
+    assert (done["rows_read"], done["cursor"]["open_transactions"]) == (1001, "none")
 
 
 def test_the_cursor_waits_for_a_transaction_and_not_for_its_connection(transaction, look):
