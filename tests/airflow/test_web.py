@@ -118,7 +118,7 @@ def as_an_editor(page, url):
 
     page.goto(f"{url}/dpone/quarantine/orders/orders")
     page.get_by_role("button", name="Replay all 5").click()
-    expect(page.get_by_role("status")).to_contain_text("0 published, 4 still failing")
+    expect(page.get_by_role("status")).to_contain_text("0 published, 5 still failing")
 
     page.goto(f"{url}/dpone/graph?select=domain:finance&workload=revenue_daily")
     expect(page.get_by_label("Reasons")).to_contain_text("It is selected")
